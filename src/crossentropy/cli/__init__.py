@@ -1,0 +1,1 @@
+"""Arguments in, text out: one small file a command."""
