@@ -1,0 +1,85 @@
+"""The one decorator that compiles kernels, with a disk cache that cannot go stale."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(rb"^from crossentropy\.([\w.]+) import", re.MULTILINE)
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(
+    *, inline: bool = False, reorder: bool = False, inner: bool = False
+) -> Callable[[Function], Function]: ...
+def kernel(
+    function: Any = None, /, *, inline: bool = False, reorder: bool = False, inner: bool = False
+) -> Any:
+    """Compile a function on its first call. It releases the GIL, and divides by zero as NumPy does.
+
+    `inline` is for scalar formulas, so that the loops which call them vectorise. `reorder` lets the
+    compiler regroup arithmetic, which a sum needs in order to vectorise; NaN and infinity keep their
+    meaning. `inner` marks a kernel that only other kernels call: it compiles faster for having no way in
+    from Python, and calling it from there crashes.
+    """
+    if function is None:
+        return partial(kernel, inline=inline, reorder=reorder, inner=inner)
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        fastmath={"contract", "reassoc", "nsz"} if reorder else {"contract"},
+        forceinline=inline,
+        no_cfunc_wrapper=True,
+        no_cpython_wrapper=inner,
+    )
+    with suppress(RuntimeError):  # Numba's answer when no folder can be written; then nothing is cached.
+        compiled._cache = _SourceCache(function)
+    return compiled
+
+
+def readonly(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
+    """A contiguous, read-only view: the one type of input array that a kernel need be compiled for."""
+    view = np.ascontiguousarray(values, dtype=dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+class _SourceCache(FunctionCache):
+    """Numba's cache watches a kernel's own file; this one also watches every file that it imports from."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = _digest(Path(function.__code__.co_filename))
+        self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs the cache, not the result.
+            super().save_overload(signature, compiled)
+
+
+@cache
+def _digest(file: Path) -> str:
+    files = [file]
+    for known in files:
+        modules = (name.decode().replace(".", "/") for name in _IMPORT.findall(_source(known)))
+        imported = dict.fromkeys(_ROOT / f"{module}.py" for module in modules)
+        files.extend(path for path in imported if path not in files and path.is_file())
+    return hashlib.sha256(b"".join(map(_source, files))).hexdigest()
+
+
+_source = cache(Path.read_bytes)
