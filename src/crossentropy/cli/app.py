@@ -1,0 +1,77 @@
+"""The `crossentropy` command: its subcommands, and how a run ends."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, NoReturn
+
+import typer
+
+from crossentropy.cli.options import as_command
+from crossentropy.cli.status import tell
+from crossentropy.core.errors import InputError
+
+COMMANDS = ("demo", "fit", "predict", "score", "rank", "measure", "capacity", "lesson")
+
+
+def main() -> NoReturn:
+    """Run the command line as a process."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files go.
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    if status:  # What a closed pipe or a full disk did not take would fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and give its exit status: 2 for bad input, 1 where the machine could not do it."""
+    try:
+        typer.main.get_command(_application(arguments))(arguments, prog_name="crossentropy")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except InputError as error:
+        tell("Error", str(error))
+        return 2
+    except OSError as error:
+        tell("Error", f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        tell("Error", "There is not enough memory. Use fewer columns, or set CROSSENTROPY_MEMORY lower.")
+    return 1
+
+
+def _application(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in [first for first in arguments[:1] if first in COMMANDS] or COMMANDS:
+        if find_spec(f"crossentropy.cli.{name}"):
+            app.command(name)(as_command(getattr(import_module(f"crossentropy.cli.{name}"), name)))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"crossentropy {version('crossentropy')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure information, train classifiers on cross-entropy, and score probability forecasts.
+
+    To see it at work, run: crossentropy demo
+    """

@@ -1,0 +1,88 @@
+"""The arguments that commands share.
+
+A command is a plain function. If it has a parameter `table: Table`, the command line gains the TABLE argument
+and the options for reading it, and the function receives the opened file.
+"""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+from typer import Argument, Option
+
+from crossentropy.cli.status import showing_status
+from crossentropy.core.atomic import check_output
+
+if TYPE_CHECKING:
+    from crossentropy.tables.files import TableFile
+
+Table: TypeAlias = "TableFile"
+Bits = Annotated[bool, Option("--bits", help="Give information in bits, not nats.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Report = Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")]
+
+_TABLE = Argument(
+    metavar="TABLE", help="A CSV, TSV, Parquet or Excel file, a folder or pattern of files, or - for stdin."
+)
+_READING: dict[str, Any] = {
+    "sheet": Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")],
+    "encoding": Annotated[str | None, Option(metavar="NAME", help="If not UTF-8: cp1252, gbk, utf-16, ...")],
+    "separator": Annotated[str | None, Option(metavar="CHAR", help="What stands between cells, or 'tab'.")],
+    "decimal": Annotated[Literal[".", ","] | None, Option(help="The decimal mark.")],
+    "dates": Annotated[Literal["dmy", "mdy"] | None, Option(help="Whether the day or month comes first.")],
+    "missing": Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="What marks a missing value, in place of NA. Repeatable."),
+    ],
+    "scheduler": Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")],
+}
+_OUTPUTS = ("output", "report")
+
+
+def base(bits: bool) -> float | None:
+    """The library's `base=` for the --bits flag."""
+    return 2 if bits else None
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """The function as Typer should call it: table opened, outputs checked, remarks and progress shown."""
+    own = inspect.signature(function).parameters
+
+    def command(**given: Any) -> None:
+        with ExitStack() as stack:
+            status = stack.enter_context(showing_status())
+            inputs = [
+                value for name, value in given.items() if isinstance(value, Path) and name not in _OUTPUTS
+            ]
+            if "table" in own:
+                from crossentropy.tables.files import open_table
+
+                reading = {name: given.pop(name) for name in _READING}
+                status.table = given["table"] = stack.enter_context(open_table(given["table"], **reading))
+                inputs += given["table"].paths
+            _check_outputs([given.get(name) for name in _OUTPUTS], inputs)
+            function(**given)
+            sys.stdout.flush()
+
+    parameters = _with_reading(own.values()) if "table" in own else list(own.values())
+    command.__doc__ = function.__doc__
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _with_reading(own: Iterable[inspect.Parameter]) -> list[inspect.Parameter]:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return [
+        *(each.replace(annotation=Annotated[str, _TABLE]) if each.name == "table" else each for each in own),
+        *(inspect.Parameter(name, kind, default=None, annotation=hint) for name, hint in _READING.items()),
+    ]
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
+    for path in outputs:
+        if path is not None and str(path) != "-":
+            check_output(path, inputs)
