@@ -24,6 +24,13 @@ def sigmoid(logit: float) -> float:
 
 
 @kernel(inline=True)
+def sigmoid_variance(logit: float) -> float:
+    """p (1 - p) for p = sigmoid(z): the sigmoid's derivative, and so the loss's second derivative."""
+    odds = exp(-abs(logit))
+    return odds / ((1.0 + odds) * (1.0 + odds))
+
+
+@kernel(inline=True)
 def sigmoid_loss_slope(logit: float, target: float) -> tuple[float, float]:
     """-y ln p - (1 - y) ln(1 - p), and p - y, for p = sigmoid(z)."""
     odds = exp(-abs(logit))  # of the less likely outcome

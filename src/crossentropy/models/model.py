@@ -48,12 +48,14 @@ class Training:
     unlabelled: int
     weight_kind: WeightKind | None
     totals: tuple[float, ...]
+    origin: str
     settings: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, examples: Examples, **settings: Any) -> Self:
         totals = tuple(examples.totals.tolist())
-        return cls(examples.rows, examples.unlabelled, examples.weight_kind, totals, settings)
+        origin = examples.table.schema.origin
+        return cls(examples.rows, examples.unlabelled, examples.weight_kind, totals, origin, settings)
 
 
 @dataclass(frozen=True)

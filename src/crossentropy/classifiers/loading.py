@@ -1,0 +1,17 @@
+"""From a model, or its file, to the estimator."""
+
+import os
+
+from crossentropy.classifiers.logistic import LogisticRegression
+from crossentropy.models.model import Model
+from crossentropy.models.storage import load_model
+
+
+def load(path: str | os.PathLike[str]) -> LogisticRegression:
+    """The fitted estimator that `save` or `crossentropy fit` wrote. It predicts bit for bit as it did then."""
+    return estimator_of(load_model(path))
+
+
+def estimator_of(model: Model) -> LogisticRegression:
+    """The fitted estimator around a plain model."""
+    return LogisticRegression.from_model(model)

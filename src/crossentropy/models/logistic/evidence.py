@@ -1,0 +1,52 @@
+"""The ridge strength that maximises the marginal likelihood.
+
+MacKay's condition is alpha = gamma / |w|^2, where gamma counts the weights that the data determine. Each step
+of the outer loop takes one Newton step on that condition, in log alpha, under its quadratic model of the loss.
+"""
+
+import math
+
+import numpy as np
+
+from crossentropy.models.logistic.conjugate import ConjugateStep
+from crossentropy.models.logistic.dense import DenseStep
+from crossentropy.models.logistic.objective import Point
+from crossentropy.models.logistic.solver import Penalty
+
+_LEAST = 1e-4
+_MOST_A_ROW = (
+    100.0  # Columns of pure noise call for an infinite alpha; this is as good, and keeps their order.
+)
+_LONGEST = math.log(20)
+_MOST_ROUNDS = 40
+
+
+class Evidence:
+    """The `retune` of `minimise`. Held-out loss is flat near the best alpha, so it need not be exact."""
+
+    def __init__(self, step: DenseStep | ConjugateStep) -> None:
+        self.step = step
+        self.most = _MOST_A_ROW * float(step.objective.totals.sum())
+        self.precision = 0.01 if isinstance(step, DenseStep) else 0.1
+        self.rounds, self.last, self.longest = 0, 0.0, _LONGEST
+
+    def __call__(self, point: Point, alpha: float) -> tuple[float, bool]:
+        gamma, gamma_slope = self.step.determined(alpha)
+        gradient = Penalty(alpha).gradient(point)
+        newton = self.step.solve(gradient, alpha)
+        weights = point.theta - newton
+        weights[0] = 0.0
+        size = float(np.vdot(weights, weights))
+        if not (gamma > 0 and size > 0):
+            return self.most, True
+        size_slope = -2 * alpha * float(np.vdot(weights, self.step.solve(weights, alpha)))
+        slope = gamma_slope / gamma - size_slope / size - 1
+        change = math.log(gamma / (size * alpha)) / max(-slope, 0.05)
+        if change * self.last < 0:  # Overshot: the model is too rough for steps of that length.
+            self.longest = max(abs(self.last), self.longest / 2)
+        change = min(max(change, -self.longest), self.longest)
+        revised = min(max(alpha * math.exp(change), _LEAST), self.most)
+        self.rounds, self.last = self.rounds + 1, change
+        near = float(np.vdot(gradient, newton)) < self.precision * point.loss / 10
+        steady = abs(math.log(revised / alpha)) < self.precision
+        return revised, (near and steady) or self.rounds >= _MOST_ROUNDS

@@ -1,0 +1,190 @@
+"""Steps for a penalty with an L1 part: coordinate descent on the quadratic model, which leaves exact zeros.
+
+The model's Hessian reaches the kernel as A'A - v v', with A in compressed columns and the intercepts already
+minimised out. A is the Cholesky factor where the Hessian is held as a matrix, and otherwise the weighted columns
+of the terms that might be nonzero.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import solve_triangular
+
+from crossentropy.core.jit import Array, kernel, readonly
+from crossentropy.models.logistic.dense import DenseStep
+from crossentropy.models.logistic.design import Scaling
+from crossentropy.models.logistic.objective import Objective, Point, Rows, logits_of, variances
+from crossentropy.models.logistic.solver import Penalty
+
+_LEAST_CANDIDATES = 200
+
+
+class FactorStep(DenseStep):
+    """Coordinate descent on a dense step's matrix."""
+
+    def proposal(self, penalty: Penalty) -> Array:
+        theta, outputs = self.point.theta, len(self.objective.basis)
+        factor = self.factored(1e-12 * float(self.objective.totals.sum()))
+        head, cross, tail = factor[:outputs, :outputs], factor[outputs:, :outputs], factor[outputs:, outputs:]
+        lead = solve_triangular(head, self.point.gradient[0], lower=True, check_finite=False)
+        gradient = self.point.gradient[1:].ravel() - cross @ lead
+        size = len(tail)
+        pointers, indices = np.cumsum(np.arange(size + 1)), np.tril_indices(size)
+        columns = readonly(pointers, np.uint64), readonly(indices[1], np.uint32), tail[indices]
+        weights = theta[1:].flatten()
+        _descend(*columns, size, np.zeros(size), gradient, weights, penalty.lasso, penalty.ridge, 1e-7, 5000)
+        change = weights - theta[1:].ravel()
+        intercepts = -solve_triangular(head.T, lead + change @ cross, check_finite=False)
+        return np.append(intercepts, change).reshape(theta.shape)
+
+    def factored(self, ridge: float) -> Array:
+        """Equal shifts of a softmax's intercepts have no curvature, so they are given some."""
+        outputs = len(self.objective.basis)
+        if outputs == 1 or ridge == self.ridge:
+            return super().factored(ridge)
+        corner = self.hessian[:outputs, :outputs].copy()
+        self.hessian[:outputs, :outputs] += corner.trace() / outputs**2
+        factor = super().factored(ridge)
+        self.hessian[:outputs, :outputs] = corner
+        return factor
+
+
+class ColumnStep:
+    """Coordinate descent on the columns of a working set: the nonzero terms and those most eager to join them.
+
+    A softmax's classes are modelled apart from each other.
+    """
+
+    tolerance = 1e-9
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        self.terms = np.empty(0, np.intp)
+        self.columns: Any = None
+
+    def move_to(self, point: Point, stumbled: bool) -> None:
+        objective, self.point = self.objective, point
+        parts = objective.blocks.sum(_variances, objective.scaling, objective.weights(point.theta))
+        self.roots = np.sqrt(np.concatenate(parts).T + 1e-300)
+
+    def direction(self, penalty: Penalty) -> Array:
+        self._gather(penalty)
+        direction = np.zeros_like(self.point.theta)
+        for output in range(direction.shape[1]):
+            direction[0, output], direction[self.terms, output] = self._for_output(output, penalty)
+        return direction
+
+    def _gather(self, penalty: Penalty) -> None:
+        theta, _, gradient = self.point
+        nonzero = theta[1:].any(axis=1)
+        pull = np.where(nonzero, np.inf, np.abs(gradient[1:]).max(axis=1))
+        most = 2 * np.count_nonzero(nonzero) + _LEAST_CANDIDATES
+        bar = np.partition(pull, -most)[-most] if most < len(pull) else 0.0
+        if (
+            self.columns is None
+            or not np.isin(np.flatnonzero((pull >= bar) & (pull > penalty.lasso)) + 1, self.terms).all()
+        ):
+            self.terms = np.flatnonzero((pull >= bar) & (pull > 0.8 * penalty.lasso)) + 1
+            parts = self.objective.blocks.sum(_columns, self.objective.scaling, self.terms)
+            self.columns = sparse.vstack(parts, format="csr").tocsc()
+
+    def _for_output(self, output: int, penalty: Penalty) -> tuple[float, Array]:
+        (theta, _, gradient), roots, terms = self.point, np.ascontiguousarray(self.roots[output]), self.terms
+        scaling, total = self.objective.scaling, float(roots @ roots)
+        pointers, indices = (
+            readonly(self.columns.indptr, np.uint64),
+            readonly(self.columns.indices, np.uint32),
+        )
+        values, sums = np.empty(len(indices)), np.empty(len(terms))
+        _weigh(pointers, indices, self.columns.data, roots, values, sums)
+        # The gathered sparse terms are not centred, so each differs from its term by a constant.
+        shift = np.where(terms < self.objective.dense, 0.0, (scaling.center * scaling.unit)[terms])
+        means = sums / total - shift
+        slopes, weights = gradient[terms, output] - means * gradient[0, output], theta[terms, output]
+        _descend(
+            pointers, indices, values, len(roots), sums / np.sqrt(total), slopes, weights, penalty.lasso,
+            penalty.ridge, 1e-3, 200,
+        )  # fmt: skip
+        change = weights - theta[terms, output]
+        return -gradient[0, output] / total - float(means @ change), change
+
+
+def _variances(rows: Rows, scaling: Scaling, weights: Array) -> list[Array]:
+    return [variances(rows, logits_of(rows.design, scaling, weights))]
+
+
+def _columns(rows: Rows, scaling: Scaling, terms: Array) -> list[Any]:
+    """Some terms of one block as a CSR matrix: numeric ones standardised, sparse ones only scaled."""
+    design, (fill, center, unit, _) = rows.design, scaling
+    dense = len(design.columns) + 1
+    numeric, others = terms[terms < dense], terms[terms >= dense]
+    numbers = design.numbers[:, design.columns[numeric - 1]]
+    part = sparse.csr_array(
+        (np.where(np.isnan(numbers), fill[numeric], numbers) - center[numeric]) * unit[numeric]
+    )
+    if not len(others):
+        return [part]
+    chosen = design.sparse_part(len(unit) - dense)[:, others - dense]
+    chosen.data *= unit[others][chosen.indices]
+    return [sparse.hstack([part, chosen], format="csr") if len(numeric) else chosen]
+
+
+@kernel
+def _weigh(
+    pointers: Array, indices: Array, values: Array, roots: Array, weighted: Array, sums: Array
+) -> None:
+    for j in range(len(sums)):
+        total = 0.0
+        for a in range(pointers[j], pointers[j + 1]):
+            weighted[a] = values[a] * roots[indices[a]]
+            total += weighted[a] * roots[indices[a]]
+        sums[j] = total
+
+
+@kernel(reorder=True)
+def _descend(
+    pointers: Array,
+    indices: Array,
+    values: Array,
+    rows: int,
+    v: Array,
+    gradient: Array,
+    weights: Array,
+    lasso: float,
+    ridge: float,
+    accuracy: float,
+    most_sweeps: int,
+) -> None:
+    """Move `weights` by the d that minimises gradient'd + d'(A'A - v v')d / 2 + the penalty.
+
+    Sweeps pass over the weights at 0 until the rest have settled, which they have when a sweep gains less than
+    `accuracy` of all that was gained.
+    """
+    image, along_v, gained, whole = np.zeros(rows), 0.0, 0.0, True
+    bends = np.empty(len(weights))
+    for j in range(len(weights)):
+        bend = 0.0
+        for a in range(pointers[j], pointers[j + 1]):
+            bend += values[a] * values[a]
+        bends[j] = max(bend - v[j] * v[j], 1e-12 * bend, 1e-300)
+    for _ in range(most_sweeps):
+        gain = 0.0
+        for j in range(len(weights)):
+            if not whole and weights[j] == 0.0:
+                continue
+            slope = gradient[j] - v[j] * along_v
+            for a in range(pointers[j], pointers[j + 1]):
+                slope += values[a] * image[indices[a]]
+            pull = bends[j] * weights[j] - slope
+            new = np.sign(pull) * max(abs(pull) - lasso, 0.0) / (bends[j] + ridge)
+            change, weights[j] = new - weights[j], new
+            if change != 0.0:
+                gain += (bends[j] + ridge) * change * change
+                along_v += change * v[j]
+                for a in range(pointers[j], pointers[j + 1]):
+                    image[indices[a]] += change * values[a]
+        gained += gain
+        if whole and gain <= accuracy * gained:
+            return
+        whole = gain <= accuracy * gained

@@ -1,0 +1,218 @@
+"""The summed cross-entropy of a linear model and its derivatives, each a sum over blocks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from crossentropy.core.blocks import Blocks
+from crossentropy.core.jit import Array, kernel, readonly
+from crossentropy.core.losses import loss_slope, sigmoid_variance, softmax
+from crossentropy.models.encoder import Encoder
+from crossentropy.models.examples import Examples
+from crossentropy.models.features import Matching, match
+from crossentropy.models.logistic.products import backward, finish_gram, forward, gram, loss_gradient
+from crossentropy.models.logistic.design import NOTHING, Design, Scaling, design_of, level_starts, scaling_of
+from crossentropy.tables.table import Block
+
+
+class Rows(NamedTuple):
+    """One block's design, targets and weights (none for ones), and the number of its first row."""
+
+    design: Design
+    targets: Array
+    weights: Array
+    start: int
+
+    def row_weights(self) -> Array:
+        return self.weights if len(self.weights) else np.ones(len(self.targets))
+
+
+class Point(NamedTuple):
+    """Parameters, with the loss and its gradient there. Neither includes the penalty."""
+
+    theta: Array
+    loss: float
+    gradient: Array
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The loss as a function of theta, which is terms by free outputs.
+
+    Adding a constant to all of a softmax's logits changes nothing, so its weights are theta @ basis, where
+    `basis` spans the directions that a fit may use. `dense` counts the terms that are not sparse, and `cells`
+    is the mean number of terms stored a row.
+    """
+
+    blocks: Blocks[Rows]
+    scaling: Scaling
+    basis: Array
+    totals: Array
+    rows: int
+    dense: int
+    cells: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.scaling.unit), len(self.basis)
+
+    @property
+    def size(self) -> int:
+        return len(self.scaling.unit) * len(self.basis)
+
+    def weights(self, theta: Array) -> Array:
+        """Terms by outputs."""
+        return theta if self.basis.size == 1 else theta @ self.basis
+
+    def free(self, by_output: Array) -> Array:
+        """A gradient by output as one with respect to theta."""
+        return by_output if self.basis.size == 1 else by_output @ self.basis.T
+
+    def origin(self) -> Array:
+        """The best theta that has only intercepts."""
+        theta, logs = np.zeros(self.shape), np.log(self.totals)
+        if len(logs) == 2:
+            theta[0] = logs[1] - logs[0]
+        else:
+            theta[0] = np.linalg.lstsq(np.vstack([self.basis, np.ones(len(logs))]).T, logs)[0][:-1]
+        return theta
+
+    def without(self, terms: Array) -> "Objective":
+        """The same objective with some terms switched off."""
+        return replace(self, scaling=self.scaling.without(terms))
+
+    def at(self, theta: Array) -> Point:
+        loss, gradient = self.blocks.sum(_loss_gradient, self.scaling, self.weights(theta))
+        return Point(theta, loss, self.free(gradient))
+
+    def hessian(self, theta: Array) -> Array:
+        """The second derivatives, as a matrix over the entries of theta."""
+        return self._gram(_curvatures, theta)
+
+    def gram(self) -> Array:
+        """Z'Z with the rows' weights, up to a factor: the Hessian of a sigmoid whose logits are all 0."""
+        return replace(self, basis=np.eye(1)).hessian(np.zeros((self.shape[0], 1)))
+
+    def score_covariance(self, theta: Array) -> Array:
+        """The summed outer products of the rows' gradients: the filling of the sandwich."""
+        return self._gram(_slope_products, theta)
+
+    def _gram(self, pairs: Callable[[Rows, Array], Callable[[int, int], Array]], theta: Array) -> Array:
+        grams = self.blocks.sum(_grams, self.scaling, self.weights(theta), pairs)
+        for each in grams:
+            finish_gram(each, self.dense, self.scaling.center, self.scaling.unit)
+        if len(grams) == 1:
+            return grams[0]
+        first, second = np.triu_indices(self.basis.shape[1])
+        place = np.empty((self.basis.shape[1],) * 2, np.intp)
+        place[first, second] = place[second, first] = np.arange(len(grams))
+        mixed = np.tensordot(self.basis, np.tensordot(self.basis, grams[place], 1), (1, 1))
+        return mixed.transpose(2, 0, 3, 1).reshape(self.size, self.size)
+
+
+def objective_of(examples: Examples, encoder: Encoder, basis: Array) -> Objective:
+    """The objective of all the examples."""
+    table, starts = examples.table, level_starts(encoder)
+    blocks = table.blocks.map(
+        _rows,
+        match(encoder, table),
+        np.flatnonzero(encoder.missing),
+        starts,
+        examples.targets,
+        examples.weights,
+    )
+    dense = 1 if table.sparse else 1 + len(encoder.numeric)
+    cells = dense + (blocks.sum(_stored) / table.rows if starts[-1] > dense else 0)
+    scaling = scaling_of(encoder)
+    scaling = scaling.without(starts[1:] - 1) if encoder.categories else scaling
+    return Objective(blocks, scaling, basis, examples.totals, examples.rows, dense, cells)
+
+
+def logits_of(design: Design, scaling: Scaling, weights: Array) -> Array:
+    """Z weights, for one block."""
+    logits = np.empty((design.rows, weights.shape[1]))
+    forward(design.unpacked(scaling), weights, logits)
+    return logits
+
+
+def transposed(design: Design, scaling: Scaling, slopes: Array) -> Array:
+    """Z' slopes, for one block."""
+    gradient = np.zeros((len(scaling.unit), slopes.shape[1]))
+    backward(design.unpacked(scaling), slopes, gradient)
+    return gradient
+
+
+def probabilities_of(logits: Array) -> Array:
+    """The softmax of several columns of logits, which it overwrites."""
+    probabilities = np.empty_like(logits)
+    softmax(logits, probabilities, np.empty(len(logits)))
+    return probabilities
+
+
+def variances(rows: Rows, logits: Array) -> Array:
+    """The diagonal of each row's second derivative with respect to its logits, w p (1 - p). Overwrites logits."""
+    if logits.shape[1] == 1:
+        _sigmoid_variances(logits.reshape(-1), rows.weights)
+        return logits
+    probabilities = probabilities_of(logits)
+    return probabilities * (1 - probabilities) * rows.row_weights()[:, None]
+
+
+@kernel
+def _sigmoid_variances(logits: Array, weights: Array) -> None:
+    for i in range(len(logits)):
+        logits[i] = sigmoid_variance(logits[i])
+    for i in range(len(weights)):
+        logits[i] *= weights[i]
+
+
+def _rows(
+    block: Block, matching: Matching, gappy: Array, starts: Array, targets: Array, weights: Array | None
+) -> Rows:
+    design = design_of(matching(block), gappy, starts)
+    return Rows(design, readonly(targets), NOTHING if weights is None else readonly(weights), block.start)
+
+
+def _stored(rows: Rows) -> int:
+    return len(rows.design.indices)
+
+
+def _loss_gradient(rows: Rows, scaling: Scaling, weights: Array) -> tuple[float, Array]:
+    gradient = np.zeros(weights.shape)
+    block = rows.design.unpacked(scaling)
+    return loss_gradient(block, weights, rows.targets, rows.weights, gradient), gradient
+
+
+def _curvatures(rows: Rows, logits: Array) -> Callable[[int, int], Array]:
+    if logits.shape[1] == 1:
+        return lambda _first, _second: variances(rows, logits)[:, 0]
+    p = np.ascontiguousarray(probabilities_of(logits).T)
+    weighted = p * rows.row_weights()
+    return lambda first, second: weighted[first] * ((first == second) - p[second])
+
+
+def _slope_products(rows: Rows, logits: Array) -> Callable[[int, int], Array]:
+    slopes = np.empty_like(logits)
+    loss_slope(logits, rows.targets, np.empty(len(logits)), slopes)
+    weighted = slopes.T * rows.row_weights()
+    return lambda first, second: weighted[first] * weighted[second]
+
+
+def _grams(
+    rows: Rows, scaling: Scaling, weights: Array, pairs: Callable[..., Callable[[int, int], Array]]
+) -> Array:
+    """Z' diag(h) Z for the h of each pair of outputs."""
+    (terms, outputs), block = weights.shape, rows.design.unpacked(scaling)
+    factors = pairs(rows, logits_of(rows.design, scaling, weights))
+    grams = np.zeros((outputs * (outputs + 1) // 2, terms, terms))
+    places = ((first, second) for first in range(outputs) for second in range(first, outputs))
+    for out, (first, second) in zip(grams, places, strict=True):
+        h = factors(first, second)
+        if first != second:  # The kernel takes square roots, so each sign has a turn of its own.
+            gram(block, np.sqrt(np.maximum(-h, 0.0)), out)
+            np.negative(out, out=out)
+        if first == second or h.max(initial=0.0) > 0:
+            gram(block, np.sqrt(h if first == second else np.maximum(h, 0.0)), out)
+    return grams

@@ -1,0 +1,109 @@
+"""The outer loop: a quadratic model proposes a step, and a line search keeps it honest."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from crossentropy.core.errors import remark
+from crossentropy.core.jit import Array
+from crossentropy.core.progress import report
+from crossentropy.models.logistic.objective import Objective, Point
+
+_MOST_STEPS = 300
+_ROUNDING = 1e-14  # The relative noise of a summed loss.
+
+
+class Penalty(NamedTuple):
+    """alpha (l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2), on every term but the intercept."""
+
+    alpha: float
+    l1_ratio: float = 0.0
+
+    @property
+    def lasso(self) -> float:
+        return self.alpha * self.l1_ratio
+
+    @property
+    def ridge(self) -> float:
+        return self.alpha * (1 - self.l1_ratio)
+
+    def value(self, theta: Array) -> float:
+        return self.ridge * float(np.vdot(theta[1:], theta[1:])) / 2 + self.kink(theta)
+
+    def kink(self, theta: Array) -> float:
+        """The part that is not smooth."""
+        return self.lasso * float(np.abs(theta[1:]).sum()) if self.l1_ratio else 0.0
+
+    def gradient(self, point: Point) -> Array:
+        """The gradient of the loss and the smooth part together."""
+        gradient = point.gradient + self.ridge * point.theta
+        gradient[0] = point.gradient[0]
+        return gradient
+
+    def gain(self, point: Point, direction: Array) -> float:
+        """How far a step would lower the objective, to first order."""
+        kinks = self.kink(point.theta) - self.kink(point.theta + direction) if self.l1_ratio else 0.0
+        return kinks - float(np.vdot(self.gradient(point), direction))
+
+
+class Step(Protocol):
+    """A quadratic model of the loss, and a way to minimise it.
+
+    The loop ends with the first step that promises less than `tolerance` of the objective. That step is still
+    taken, so the result is some digits better again.
+    """
+
+    tolerance: float
+
+    def move_to(self, point: Point, stumbled: bool) -> None:
+        """Centre the model on a new point. `stumbled` says that the last step had to be cut short."""
+
+    def direction(self, penalty: Penalty) -> Array:
+        """The step to the minimum of the model and the penalty."""
+
+
+class Solution(NamedTuple):
+    theta: Array
+    penalty: Penalty
+    steps: int
+
+
+def minimise(
+    objective: Objective,
+    step: Step,
+    start: Array,
+    penalty: Penalty,
+    retune: Callable[[Point, float], tuple[float, bool]] | None = None,
+    tolerance: float | None = None,
+) -> Solution:
+    """Minimise the penalised objective. retune(point, alpha) revises alpha until it says that it is settled."""
+    point, stumbled = objective.at(start), False
+    floor = 1e-3 * float(objective.totals.min())  # The loss of separable classes tends to 0.
+    for steps in range(1, _MOST_STEPS + 1):
+        report(f"Fitting the logistic model, step {steps}")
+        step.move_to(point, stumbled)
+        if retune:
+            alpha, settled = retune(point, penalty.alpha)
+            penalty, retune = Penalty(alpha, penalty.l1_ratio), None if settled else retune
+        direction = step.direction(penalty)
+        value, gain = point.loss + penalty.value(point.theta), penalty.gain(point, direction)
+        if gain <= (tolerance or step.tolerance) * (abs(value) + floor) and not retune:
+            return Solution(point.theta + direction, penalty, steps)
+        point, stumbled = _line_search(objective, point, direction, penalty, value, gain)
+    remark(f"The logistic fit had not converged after {_MOST_STEPS} steps. A larger alpha would help it.")
+    return Solution(point.theta, penalty, _MOST_STEPS)
+
+
+def _line_search(
+    objective: Objective, point: Point, direction: Array, penalty: Penalty, value: float, gain: float
+) -> tuple[Point, bool]:
+    """The first point that is enough lower (Armijo's rule), backing off to the minimum of a fitted parabola."""
+    length = 1.0
+    while length > 1e-20:
+        trial = objective.at(point.theta + length * direction)
+        rise = trial.loss + penalty.value(trial.theta) - value
+        if rise <= _ROUNDING * abs(value) - 1e-4 * length * gain:
+            return trial, length < 1
+        length *= min(max(0.1, length * gain / (2 * (rise + length * gain))), 0.5)
+    return point, True
