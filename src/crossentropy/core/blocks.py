@@ -37,6 +37,19 @@ class Blocks(ABC, Generic[Item]):
     def sum(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Combine the blocks' results with `add`, first block first."""
 
+    def room(self) -> int | None:
+        """The bytes of rows that one of `tasks` may hold, or None where all rows are in memory anyway."""
+        return None
+
+    def tasks(
+        self, take: Callable[..., Any], work: Callable[..., Result], count: int, *arguments: Any
+    ) -> list[Result]:
+        """Run `count` separate tasks, each on its own draw from the blocks. No argument may be `Blocks`.
+
+        Task i is work(drawn, i, *arguments), where `drawn` is the sum of take(item, i, *arguments).
+        """
+        return parallel_map(lambda index: work(self.sum(take, index, *arguments), index, *arguments), count)
+
 
 def add(left: Any, right: Any) -> Any:
     """The + of two results. Tuples, named ones too, add field by field; lists are joined, so gather."""
