@@ -19,8 +19,7 @@ _HOMES = {
     "network": ("SGD", "AdaGrad", "AdamW", "BoldDriver", "Network"),
     "estimate": ("rank_features", "select_features"),
     "forecasts": ("compare", "log_loss", "score"),
-    "evaluation": ("evaluate",),
-    "classifiers": ("LogisticRegression", "MLPClassifier", "load", "scorer"),
+    "classifiers": ("LogisticRegression", "MLPClassifier", "evaluate", "load", "scorer"),
 }  # fmt: skip
 _NAMESPACES = {"estimate": "estimate", "plot": "reports.plot"}
 

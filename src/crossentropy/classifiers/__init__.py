@@ -1,6 +1,7 @@
 """The models as scikit-learn estimators."""
 
+from crossentropy.classifiers.evaluating import Evaluation, evaluate, scorer
 from crossentropy.classifiers.loading import load
 from crossentropy.classifiers.logistic import LogisticRegression
 
-__all__ = ["LogisticRegression", "load"]
+__all__ = ["Evaluation", "LogisticRegression", "evaluate", "load", "scorer"]

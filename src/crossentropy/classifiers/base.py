@@ -39,7 +39,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
             remark(sentence)
         predictor = self._fit_predictor(examples, encoder)
         settings = {name: value for name, value in vars(self).items() if name[0] != "_" and name[-1] != "_"}
-        settings["categorical"] = sorted(examples.chosen) or None
         return self._adopt(Model(encoder, examples.classes, predictor, Training.of(examples, **settings)))
 
     @classmethod

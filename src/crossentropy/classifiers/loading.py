@@ -2,16 +2,17 @@
 
 import os
 
+from crossentropy.classifiers.base import TableClassifier
 from crossentropy.classifiers.logistic import LogisticRegression
 from crossentropy.models.model import Model
 from crossentropy.models.storage import load_model
 
 
-def load(path: str | os.PathLike[str]) -> LogisticRegression:
+def load(path: str | os.PathLike[str]) -> TableClassifier:
     """The fitted estimator that `save` or `crossentropy fit` wrote. It predicts bit for bit as it did then."""
     return estimator_of(load_model(path))
 
 
-def estimator_of(model: Model) -> LogisticRegression:
+def estimator_of(model: Model) -> TableClassifier:
     """The fitted estimator around a plain model."""
     return LogisticRegression.from_model(model)

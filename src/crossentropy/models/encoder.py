@@ -60,7 +60,7 @@ def fit_encoder(examples: Examples) -> Encoder:
     """Learn the encoding from the rows of positive weight."""
     table, schema = examples.table, examples.table.schema
     described = profile(table, examples.weights)
-    left_out = dict.fromkeys(described.constants(), "constant")
+    left_out = {**examples.ignored, **dict.fromkeys(described.constants(), "constant")}
     left_out |= {name: "an identifier" for name in described.identifiers() if not _wanted(examples, name)}
     numeric = tuple(name for name in schema.numeric if name not in left_out)
     places = np.fromiter(map(schema.numeric.__getitem__, numeric), np.intp, len(numeric))

@@ -1,7 +1,7 @@
 """Rows to learn from: features, targets and weights, checked once."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,8 @@ class Examples:
 
     A row of weight 0 is absent in every respect. That is how rows without a label are left out, and how rows
     are held out, with no copy of the table. `totals` is each class's summed weight, and `rows` counts the rows
-    that are present. `chosen` names the columns that the caller asked to have as categories.
+    that are present. `chosen` names the columns that the caller asked to have as categories, and `ignored`
+    gives the reason for each column that is not to be used.
     """
 
     table: Table
@@ -35,6 +36,7 @@ class Examples:
     weight_kind: WeightKind | None = None
     unlabelled: int = 0
     chosen: Collection[str] = ()
+    ignored: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def outputs(self) -> int:

@@ -9,8 +9,8 @@ from crossentropy.core.sampling import draw
 from crossentropy.models.examples import Examples
 from crossentropy.tables.table import Block
 
-FOLDS = 5
-HOLD_OUT_FROM = 20_000  # With this many rows, one fold alone is a precise enough test.
+SMALL = 10_000  # Below this many rows a table has five folds. From there one of them is test enough,
+LARGE = 50_000  # and from here a tenth of the rows is.
 
 
 class Fold(NamedTuple):
@@ -18,70 +18,93 @@ class Fold(NamedTuple):
     held_out: Examples
 
 
-def split(examples: Examples, seed: int = 0) -> list[Fold]:
-    """Every fold of a small table, or one of a large table.
+class _Deal(NamedTuple):
+    """`before` counts what is dealt before each block's rows of each class, and `sizes` each class's rows."""
 
-    Each class deals its rows to the folds in rounds, each round in a random order. The only row of a class is
-    never held out, since no model could have heard of it. Where weights are counts, a row's copies are dealt
-    one by one.
+    before: dict[int, Array]
+    sizes: Array
+    folds: int
+    seed: int
+
+
+def split(examples: Examples, seed: int = 0) -> list[Fold]:
+    """Every fold of a small table, or one of a larger table.
+
+    Each class deals its rows to the folds in rounds, each round from a random fold on. The only row of a class
+    is never held out, since no model could have heard of it.
     """
-    classes, counts = len(examples.classes), examples.weight_kind == "counts"
-    blocks, arguments = examples.table.blocks, (examples.targets, examples.weights, classes, counts)
-    starts, sizes = zip(*blocks.sum(_class_sizes, *arguments), strict=True)
+    blocks, classes = examples.table.blocks, len(examples.classes)
+    arguments = examples.targets, examples.weights, _is_tabulation(examples)
+    starts, sizes = zip(*blocks.sum(_class_sizes, *arguments, classes), strict=True)
     ends = np.cumsum(sizes, axis=0)
-    # Empty blocks share a start with the next one, and the rows before them too.
     before = dict(zip(starts, ends - sizes + (np.cumsum(ends[-1]) - ends[-1]), strict=True))
-    folds = []
-    for fold in range(FOLDS if examples.rows < HOLD_OUT_FROM else 1):
-        held = blocks.map(_held_out, *arguments, before, ends[-1], fold, seed)
+    deal, folds = _Deal(before, ends[-1], 5 if examples.rows < LARGE else 10, seed), []
+    for fold in range(deal.folds if examples.rows < SMALL else 1):
+        held = blocks.map(_held_out, *arguments, deal, fold)
         training = examples.reweighted(held.map(_rest, examples.weights))
         folds.append(Fold(training, examples.reweighted(held)))
     return [fold for fold in folds if fold.held_out.rows and fold.training.totals.all()]
 
 
-def _strata(targets: Array, weights: Array | None, classes: int, counts: bool) -> tuple[Array, Array]:
+def _is_tabulation(examples: Examples) -> bool:
+    """Whether this is a table of counts, with a row for each class of each combination of the features.
+
+    Holding out one such row would leave only its opposite to learn from, so its copies are dealt one by one.
+    Any other row stays whole, or a model would be tested on what it had seen.
+    """
+    table = examples.table
+    if examples.weight_kind != "counts" or examples.soft or table.rows >= SMALL or table.sparse:
+        return False
+    return len(set(table.blocks.sum(_fingerprints))) <= 0.75 * table.rows
+
+
+def _fingerprints(block: Block) -> list[bytes]:
+    return [row.tobytes() for row in np.hstack([block.numbers, block.codes], dtype=np.float64)]
+
+
+def _strata(targets: Array, weights: Array | None, copies: bool) -> tuple[Array, Array]:
     """Each row's likeliest class, and the number of copies of it that there are to deal."""
     strata = targets.argmax(axis=1) if targets.shape[1] > 1 else np.rint(targets[:, 0])
-    copies = np.ones(len(targets)) if weights is None else np.ceil(weights) if counts else weights > 0
-    return readonly(strata, np.intp), readonly(np.minimum(copies, 2.0**40), np.int64)
+    counts = np.ones(len(targets)) if weights is None else np.ceil(weights) if copies else weights > 0
+    return readonly(strata, np.intp), readonly(np.minimum(counts, 2.0**40), np.int64)
 
 
 def _class_sizes(
-    block: Block, targets: Array, weights: Array | None, classes: int, counts: bool
+    block: Block, targets: Array, weights: Array | None, copies: bool, classes: int
 ) -> list[tuple[int, Array]]:
-    strata, copies = _strata(targets, weights, classes, counts)
-    return [(block.start, np.bincount(strata, copies, classes).astype(np.int64))]
+    return [(block.start, np.bincount(*_strata(targets, weights, copies), classes).astype(np.int64))]
 
 
 def _held_out(
-    block: Block,
-    targets: Array,
-    weights: Array | None,
-    classes: int,
-    counts: bool,
-    before: dict[int, Array],
-    sizes: Array,
-    fold: int,
-    seed: int,
+    block: Block, targets: Array, weights: Array | None, copies: bool, deal: _Deal, fold: int
 ) -> Array:
-    strata, copies = _strata(targets, weights, classes, counts)
-    shares = np.zeros(block.rows)
-    _deal(strata, copies, before[block.start].copy(), sizes, fold, seed, shares)
+    shares, dealt = np.zeros(block.rows), deal.before[block.start].copy()
+    _shares(
+        *_strata(targets, weights, copies),
+        dealt,
+        readonly(deal.sizes, np.int64),
+        deal.folds,
+        fold,
+        deal.seed,
+        shares,
+    )
     return shares if weights is None else shares * weights
 
 
 @kernel
-def _deal(
-    strata: Array, copies: Array, dealt: Array, sizes: Array, fold: int, seed: int, shares: Array
+def _shares(
+    strata: Array, copies: Array, dealt: Array, sizes: Array, folds: int, fold: int, seed: int, shares: Array
 ) -> None:
-    """Find the share of each row's copies that fall to `fold`: one of every FOLDS in a row, at a random place."""
+    """Find the share of each row's copies that fall to `fold`, which gets one from every round."""
     for i in range(len(strata)):
         first, last = dealt[strata[i]], dealt[strata[i]] + copies[i] - 1
         dealt[strata[i]] += copies[i]
         if copies[i] and sizes[strata[i]] > 1:
-            held = last // FOLDS - first // FOLDS - 1
-            held += first % FOLDS <= (int(draw(first // FOLDS, seed) * FOLDS) + fold) % FOLDS
-            held += last % FOLDS >= (int(draw(last // FOLDS, seed) * FOLDS) + fold) % FOLDS
+            # A class smaller than a round keeps one order, so that no fold gets all of it.
+            mixed = folds if sizes[strata[i]] > folds else 0
+            held = last // folds - first // folds - 1
+            held += first % folds <= (int(draw(first // folds, seed) * mixed) + fold) % folds
+            held += last % folds >= (int(draw(last // folds, seed) * mixed) + fold) % folds
             shares[i] = held / copies[i]
 
 

@@ -55,6 +55,7 @@ class Training:
     def of(cls, examples: Examples, **settings: Any) -> Self:
         totals = tuple(examples.totals.tolist())
         origin = examples.table.schema.origin
+        settings |= {"categorical": sorted(examples.chosen) or None}
         return cls(examples.rows, examples.unlabelled, examples.weight_kind, totals, origin, settings)
 
 

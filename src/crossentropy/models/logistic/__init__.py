@@ -2,6 +2,6 @@
 
 from crossentropy.models.logistic.fit import fit_logistic
 from crossentropy.models.logistic.linear import Linear
-from crossentropy.models.logistic.summary import summarise
+from crossentropy.models.logistic.summary import strongest_terms, summarise
 
-__all__ = ["Linear", "fit_logistic", "summarise"]
+__all__ = ["Linear", "fit_logistic", "strongest_terms", "summarise"]

@@ -31,11 +31,11 @@ _LARGE = 1200  # and one of this order where a row touches much of it.
 
 
 def fit_logistic(
-    examples: Examples, encoder: Encoder, alpha: Any = "auto", l1_ratio: Any = 0.0, errors: bool = True
+    examples: Examples, encoder: Encoder, alpha: Any = "auto", l1_ratio: Any = 0.0, trial: bool = False
 ) -> Linear:
     """Minimise the summed loss + alpha (l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2) on standardised columns.
 
-    Without `errors`, a fit with alpha=0 skips its inference.
+    A `trial` is a fit to part of a table, which is only there to be scored.
     """
     _check(alpha, l1_ratio)
     starts = level_starts(encoder)
@@ -47,9 +47,7 @@ def fit_logistic(
     objective, inference = objective_of(examples, encoder, _basis(examples.outputs, alpha, l1_ratio)), None
     with serial_blas():
         if alpha == 0:
-            theta, steps, inference = fit_plain(
-                objective, encoder, examples.weight_kind == "relative", errors
-            )
+            theta, steps, inference = fit_plain(objective, encoder, examples.weight_kind == "relative", trial)
         else:
             solution = _lasso(examples, objective, alpha, l1_ratio) if l1_ratio else _ridge(objective, alpha)
             theta, (alpha, _), steps = solution

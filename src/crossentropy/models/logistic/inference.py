@@ -15,6 +15,7 @@ from crossentropy.models.logistic.design import level_starts
 from crossentropy.models.logistic.firth import fit_firth, profile_likelihood
 from crossentropy.models.logistic.objective import Objective
 from crossentropy.models.logistic.sample import sample_of, warm_start
+from crossentropy.models.logistic.solver import Penalty, minimise
 from crossentropy.models.logistic.terms import in_own_units, terms_of
 
 MOST_PARAMETERS = 5000
@@ -49,9 +50,12 @@ class Inference:
 
 
 def fit_plain(
-    objective: Objective, encoder: Encoder, relative: bool, errors: bool
+    objective: Objective, encoder: Encoder, relative: bool, trial: bool
 ) -> tuple[Array, int, Inference | None]:
-    """Theta, the steps taken and, with `errors`, the inference. Each category's first level is its reference."""
+    """Theta, the steps taken, and the inference. Each category's first level is its reference.
+
+    A `trial`, on part of a table, makes no remarks and no inference, and a separated softmax gets a slight ridge.
+    """
     if objective.size > MOST_PARAMETERS:
         raise InputError(
             f"Without a penalty this model has {objective.size:,} coefficients, and the limit is "
@@ -60,27 +64,29 @@ def fit_plain(
     terms, objective = terms_of(encoder), objective.without(level_starts(encoder)[:-1])
     sample = sample_of(objective)
     redundant = aliased(objective, sample)
-    names = [str(terms.names[term]) for term in redundant]
-    if names:
-        remark(f"Left out as aliased (each is a combination of the columns before it): {listing(names)}.")
-        objective, sample = objective.without(redundant), sample and sample.without(redundant)
+    objective, sample = objective.without(redundant), sample and sample.without(redundant)
     optimum = maximum_likelihood(objective, sample, warm_start(objective, sample, 0.0))
+    if trial:
+        return _finite(objective) if len(optimum.runaway) else optimum.theta, optimum.steps, None
+    if names := [str(terms.names[term]) for term in redundant]:
+        remark(f"Left out as aliased (each is a combination of the columns before it): {listing(names)}.")
     if not len(optimum.runaway):
-        return (
-            optimum.theta,
-            optimum.steps,
-            _wald(optimum.step, optimum.theta, relative, names) if errors else None,
-        )
+        return optimum.theta, optimum.steps, _wald(optimum.step, optimum.theta, relative, names)
     columns = [terms.columns[place] for place in separating(objective, optimum, terms.owners)]
     cause = (
-        f"Separation: {listing(columns)} can tell the classes apart without error, in all rows or in some,"
+        f"Found separation: {listing(columns)} can tell the classes apart without error, in all rows or in "
+        "some, so the likelihood has no maximum."
     )
     if len(objective.basis) > 1:
-        raise InputError(
-            f"{cause} so the likelihood has no maximum. Use the default penalty (alpha='auto'), which stays finite."
-        )
-    remark(f"{cause} so the likelihood has no maximum. This is Firth's penalised fit instead.")
-    return _firth(objective, errors, names, columns)
+        raise InputError(f"{cause} Use the default penalty (alpha='auto'), which stays finite.")
+    remark(f"{cause} This is Firth's penalised fit instead.")
+    return _firth(objective, names, columns)
+
+
+def _finite(objective: Objective) -> Array:
+    if len(objective.basis) == 1:
+        return fit_firth(objective)[1]
+    return minimise(objective, DenseStep(objective), objective.origin(), Penalty(0.1)).theta
 
 
 def _wald(step: DenseStep, theta: Array, relative: bool, aliases: list[str]) -> Inference:
@@ -106,12 +112,8 @@ def _wald(step: DenseStep, theta: Array, relative: bool, aliases: list[str]) -> 
     )  # fmt: skip
 
 
-def _firth(
-    objective: Objective, errors: bool, aliases: list[str], columns: list[str]
-) -> tuple[Array, int, Inference | None]:
+def _firth(objective: Objective, aliases: list[str], columns: list[str]) -> tuple[Array, int, Inference]:
     firth, theta, steps = fit_firth(objective)
-    if not errors:
-        return theta, steps, None
     step = DenseStep(objective)
     step.restart(objective.at(theta))
     covariance, on = step.inverse(0.0), np.flatnonzero(objective.scaling.unit)

@@ -81,7 +81,7 @@ def minimise(
     point, stumbled = objective.at(start), False
     floor = 1e-3 * float(objective.totals.min())  # The loss of separable classes tends to 0.
     for steps in range(1, _MOST_STEPS + 1):
-        report(f"Fitting the logistic model, step {steps}")
+        report("Fitting the logistic regression")
         step.move_to(point, stumbled)
         if retune:
             alpha, settled = retune(point, penalty.alpha)

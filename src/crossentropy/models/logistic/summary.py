@@ -42,6 +42,26 @@ def summarise(model: Model) -> dict[str, Any]:
     return columns | {"note": [notes.get(term, "") for term in shown] * len(classes)}
 
 
+def summary_rows(model: Model) -> list[dict[str, Any]]:
+    """The summary, row by row."""
+    columns = summarise(model)
+    return [_row(columns, place) for place in range(len(columns["term"]))]
+
+
+def strongest_terms(model: Model, count: int = 10) -> list[dict[str, Any]]:
+    """The rows of the summary that move the logits most."""
+    columns = summarise(model)
+    order = np.argsort(-columns["strength"].round(9), kind="stable")[:count]
+    return [_row(columns, place) for place in order if columns["strength"][place] > 0]
+
+
+def _row(columns: dict[str, Any], place: int) -> dict[str, Any]:
+    return {
+        name: values[place] if isinstance(values, list) else float(values[place])
+        for name, values in columns.items()
+    }
+
+
 def describe(model: Model) -> str:
     """What the coefficients are the log odds of, and how they were found."""
     linear, classes = model.predictor, model.classes

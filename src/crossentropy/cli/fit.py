@@ -1,0 +1,169 @@
+"""`crossentropy fit`: from a raw table to a scored, saved model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from crossentropy.cli.options import Bits, Json, Table, base
+from crossentropy.cli.output import figure, percent, say, show_json, show_table
+from crossentropy.core.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from crossentropy.evaluation import Assessment
+    from crossentropy.models.examples import Examples
+    from crossentropy.models.model import Model
+
+Columns = list[str] | None
+
+
+def fit(
+    table: Table,
+    target: Annotated[str, Option(metavar="COL", help="The column of labels.")],
+    model: Annotated[
+        Literal["auto", "logistic", "mlp"],
+        Option(help="auto tries both, and keeps the logistic model unless the network is clearly better."),
+    ] = "auto",
+    output: Annotated[Path | None, Option("--output", "-o", metavar="MODEL", help="Save the model.")] = None,
+    features: Annotated[Columns, Option(metavar="COL", help="Use only these columns. Repeatable.")] = None,
+    drop: Annotated[Columns, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
+    categorical: Annotated[
+        Columns, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
+    ] = None,
+    weight: Annotated[str | None, Option(metavar="COL", help="The column of row weights.")] = None,
+    weight_kind: Annotated[
+        Literal["counts", "relative"] | None, Option(help="By default, whole numbers are counts.")
+    ] = None,
+    alpha: Annotated[
+        str, Option(metavar="NUMBER", help="The logistic penalty: auto, a number, or 0 for p-values.")
+    ] = "auto",
+    l1_ratio: Annotated[float, Option(min=0, max=1, help="The penalty's L1 share: 1 is the lasso.")] = 0.0,
+    seed: Annotated[int, Option(min=0, help="Seeds the folds and the network.")] = 0,
+    bits: Bits = False,
+    json: Json = False,
+) -> None:
+    """Fit a classifier, score it on held-out rows, and save it."""
+    from crossentropy.evaluation import assess
+    from crossentropy.models.storage import save_model
+
+    strength = _strength(alpha)
+    if alpha != "auto" or l1_ratio:
+        if model == "mlp":
+            raise InputError("--alpha and --l1-ratio set the logistic model's penalty, and the model is mlp.")
+        model = "logistic"
+    target = table.find(target)
+    examples = examples_of(
+        table, target, features, drop, categorical, weight and table.find(weight), weight_kind
+    )
+    result = assess(examples, model, alpha=strength, l1_ratio=l1_ratio, seed=seed, base=base(bits))
+    if output:
+        save_model(result.fitted, output)
+    if json:
+        show_json({"target": target, **result.to_dict(), **_inference(result.fitted)})
+        return
+    show_assessment(result, target)
+    if output:
+        say(f"Saved to {output}: the model of {counted(result.fitted.training.rows, 'row')}.")
+
+
+def examples_of(
+    table: Table,
+    target: str,
+    features: Columns = None,
+    drop: Columns = None,
+    categorical: Columns = None,
+    weight: str | None = None,
+    weight_kind: Any = None,
+) -> "Examples":
+    """The rows to learn from. A column that only numbers them is left out, unless it was asked for."""
+    from crossentropy.models.examples import read_examples
+    from crossentropy.tables.profile import row_numbers
+
+    asked, text = table.find_all(features), table.find_all(categorical)
+    if target in [*asked, weight]:
+        raise InputError(f"{target!r} is the target, so it cannot also be a feature or the weight.")
+    others = {target, weight, *table.find_all(drop)}
+    if not (names := [name for name in asked or table.columns if name not in others]):
+        raise InputError(f"There are no columns to learn from beside the target {target!r}.")
+    chosen = [name for name in text if name in names]
+    labels, weights = table.column(target, text=target in text), table.column(weight) if weight else None
+    examples = read_examples(table.select(names, text=chosen), labels, weights, weight_kind, chosen)
+    return (
+        examples
+        if asked
+        else replace(examples, ignored=dict.fromkeys(row_numbers(examples.table), "a row number"))
+    )
+
+
+def show_assessment(result: "Assessment", target: str) -> None:
+    """Print the held-out scores and the logistic model's terms."""
+    from crossentropy.evaluation.assessment import TITLES
+
+    model = result.fitted
+    sizes = f"{len(model.classes):,} classes, {counted(result.rows, 'row')}, {counted(len(model.encoder.used), 'column')}"
+    weights = f"; weights are {model.training.weight_kind}" if model.training.weight_kind else ""
+    say(f"Predicting {target} ({sizes}{weights}), scored by {result.method}.", strong=True)
+    say()
+    common = max(model.training.totals) / sum(model.training.totals)
+    rows = [("base rates", figure(result.baseline_log_loss), "", "", percent(common))]
+    for name, score in result.scores.items():
+        interval = " to ".join(map(figure, score.interval))
+        rows.append(
+            (
+                TITLES[name],
+                figure(score.log_loss),
+                interval,
+                percent(score.skill),
+                percent(result.accuracies[name]),
+            )
+        )
+    show_table(
+        ["model", f"log loss ({result.unit})", "95% interval", "uncertainty removed", "accuracy"], rows
+    )
+    say()
+    if "logistic" in result.models:
+        _show_terms(result)
+    say(result.verdict, strong=True)
+
+
+def _show_terms(result: "Assessment") -> None:
+    from crossentropy.models.logistic.summary import describe
+
+    inference = _inference(result.models["logistic"])
+    if not (terms := inference.get("terms", result.strongest_terms)):
+        return
+    say(f"{'Terms' if inference else 'Strongest terms'} ({describe(result.models['logistic'])}):")
+    say()
+    hidden = {"strength"} if inference else {"note"}
+    names = [name for name in terms[0] if name not in hidden]
+    cells = [
+        ["" if (name, row["term"]) == ("note", "intercept") else row[name] for name in names] for row in terms
+    ]
+    filled = [place for place in range(len(names)) if any(row[place] != "" for row in cells)]
+    headers = [names[place].replace("p_", "p-").replace("_", " ") for place in filled]
+    show_table(headers, ([row[place] for place in filled] for row in cells))
+    say()
+    if inference:
+        say(
+            f"Log-likelihood {figure(inference['log_likelihood'])} nats, against "
+            f"{figure(inference['null_log_likelihood'])} for the base rates. AIC {figure(inference['aic'], 2)}. "
+            f"Likelihood-ratio test: {figure(inference['lr_statistic'], 2)} on "
+            f"{counted(inference['lr_degrees'], 'degree')} of freedom, p = {inference['lr_p_value']:.2g}."
+        )
+
+
+def _inference(model: "Model") -> dict[str, Any]:
+    from crossentropy.models.logistic.summary import summary_rows
+
+    if (inference := getattr(model.predictor, "inference", None)) is None:
+        return {}
+    figures = {name: value for name, value in vars(inference).items() if name != "table"}
+    return figures | {"aic": inference.aic, "lr_p_value": inference.lr_p_value, "terms": summary_rows(model)}
+
+
+def _strength(alpha: str) -> float | str:
+    try:
+        return alpha if alpha == "auto" else float(alpha)
+    except ValueError:
+        raise InputError(f"--alpha must be auto or a number, not {alpha!r}.") from None
