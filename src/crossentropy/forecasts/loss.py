@@ -13,6 +13,7 @@ from crossentropy.core.jit import Array
 from crossentropy.core.units import nats_per_unit
 from crossentropy.forecasts.matching import Matching, match
 from crossentropy.forecasts.rows import Losses, Rows, Rules, row_losses
+from crossentropy.forecasts.shortcuts import quick_total
 from crossentropy.tables.sources import tabulate
 from crossentropy.tables.table import Block, Table
 from crossentropy.tables.weights import WeightKind, Weights, read_weights
@@ -161,6 +162,8 @@ def _call(
 
 
 def _summed(rows: Rows, rules: Rules) -> tuple[float, float, Census]:
+    if not np.isnan(total := quick_total(rows, rules)):
+        return total, len(rows.targets), Census(len(rows.targets), 0, 0, 0, [])
     losses = row_losses(rows, rules)
     weight = len(losses.values) if losses.weights is None else float(losses.weights.sum())
     return losses.total, weight, Census.of(losses)

@@ -14,7 +14,7 @@ from crossentropy.forecasts.isotonic import GRID, Tally, recalibrate
 _POINTS = 1024  # Up to this many distinct forecasts, each is a point of the curve.
 _POINTS_IN_ALL = 2**14
 _LEAST_POINTS = 128
-_DRAWS = 2**19
+_DRAWS = 2**18
 _LEAST_RUNS, _MOST_RUNS = 199, 999
 _MOST_TRIALS = 1e15
 

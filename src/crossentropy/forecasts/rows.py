@@ -14,7 +14,6 @@ from crossentropy.core.losses import loss_slope, softmax, times
 from crossentropy.core.probabilities import check_probabilities, is_probability, is_rounding, renormalised
 
 _CELLS_IN_CACHE = 2**15
-_AS_THEY_ARE = tuple(map(np.dtype, (np.float64, np.float32, np.int64, np.bool_)))
 
 
 class Rules(NamedTuple):
@@ -162,10 +161,9 @@ def _logit_losses(targets: Array, logits: Array) -> Array:
 
 def _probability_losses(targets: Array, forecast: Array) -> Array:
     losses = np.empty(len(targets))
-    forecast = readonly(forecast, np.float32 if forecast.dtype == np.float32 else np.float64)
+    forecast = readonly(forecast)
     if forecast.shape[1] == 1:
-        outcomes = readonly(targets[:, 0], targets.dtype if targets.dtype in _AS_THEY_ARE else np.float64)
-        _one_column(outcomes, forecast[:, 0], losses)
+        _one_column(readonly(targets[:, 0]), forecast[:, 0], losses)
     elif forecast.shape[1] == 2:
         _two_columns(readonly(targets[:, 0]), forecast.reshape(-1), losses)
     else:
@@ -177,7 +175,7 @@ def _probability_losses(targets: Array, forecast: Array) -> Array:
 def _one_column(outcomes: Array, forecast: Array, losses: Array) -> None:
     soft = False
     for i in range(len(losses)):
-        y, p = np.float64(outcomes[i]), np.float64(forecast[i])
+        y, p = outcomes[i], forecast[i]
         # Outcomes of 0 and 1 need one logarithm. What 1 - p rounds away is put back, so a tiny loss is right.
         said = p if y == 1.0 else 1.0 - p
         lost = 0.0 if y == 1.0 else p + (said - 1.0)
@@ -185,7 +183,7 @@ def _one_column(outcomes: Array, forecast: Array, losses: Array) -> None:
         soft |= (y != 0.0) & (y != 1.0)
     if soft:
         for i in range(len(losses)):
-            y, p = np.float64(outcomes[i]), np.float64(forecast[i])
+            y, p = outcomes[i], forecast[i]
             loss = 0.0 - times(y, log(p)) - times(1.0 - y, log1p(-p))
             losses[i] = loss if is_probability(p) & is_probability(y) else np.nan
 
@@ -193,7 +191,7 @@ def _one_column(outcomes: Array, forecast: Array, losses: Array) -> None:
 @kernel
 def _two_columns(outcomes: Array, pairs: Array, losses: Array) -> None:
     for i in range(len(losses)):
-        y, no, yes = outcomes[i], np.float64(pairs[2 * i]), np.float64(pairs[2 * i + 1])
+        y, no, yes = outcomes[i], pairs[2 * i], pairs[2 * i + 1]
         total = no + yes
         loss = 0.0 - times(y, log(yes / total)) - times(1.0 - y, log(no / total))
         losses[i] = loss if is_rounding(total) & (no >= 0) & (yes >= 0) & is_probability(y) else np.nan
