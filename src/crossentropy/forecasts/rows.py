@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossentropy.core.elementary import log, log1p
+from crossentropy.core.elementary import log
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.losses import loss_slope, softmax, times
 from crossentropy.core.probabilities import check_probabilities, is_probability, is_rounding, renormalised
+from crossentropy.distributions.pointwise import bernoulli_loss
 
 _CELLS_IN_CACHE = 2**15
 
@@ -184,8 +185,7 @@ def _one_column(outcomes: Array, forecast: Array, losses: Array) -> None:
     if soft:
         for i in range(len(losses)):
             y, p = outcomes[i], forecast[i]
-            loss = 0.0 - times(y, log(p)) - times(1.0 - y, log1p(-p))
-            losses[i] = loss if is_probability(p) & is_probability(y) else np.nan
+            losses[i] = bernoulli_loss(y, p) if is_probability(p) & is_probability(y) else np.nan
 
 
 @kernel
