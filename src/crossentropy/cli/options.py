@@ -6,7 +6,7 @@ and the options for reading it, and the function receives the opened file.
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
@@ -24,6 +24,7 @@ Bits = Annotated[bool, Option("--bits", help="Give information in bits, not nats
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Report = Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")]
 
+_Row = Literal["skip", "keep"] | None
 _TABLE = Argument(
     metavar="TABLE", help="A CSV, TSV, Parquet or Excel file, a folder or pattern of files, or - for stdin."
 )
@@ -37,6 +38,12 @@ _READING: dict[str, Any] = {
         list[str] | None,
         Option(metavar="TEXT", help="What marks a missing value, in place of NA. Repeatable."),
     ],
+    "categorical": Annotated[
+        list[str] | None, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
+    ],
+    "case": Annotated[Literal["fold", "keep"] | None, Option(help="Whether Yes and yes are one value.")],
+    "first_row": Annotated[_Row, Option(help="Skip a row of units below the header, or keep it as data.")],
+    "last_row": Annotated[_Row, Option(help="Skip a row of totals at the end, or keep it as data.")],
     "scheduler": Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")],
 }
 _OUTPUTS = ("output", "report")
@@ -53,33 +60,36 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 
     def command(**given: Any) -> None:
         with ExitStack() as stack:
-            status = stack.enter_context(showing_status())
+            status = stack.enter_context(
+                showing_status([str(each) for each in given.values() if isinstance(each, Path)])
+            )
             inputs = [
                 value for name, value in given.items() if isinstance(value, Path) and name not in _OUTPUTS
             ]
             if "table" in own:
                 from crossentropy.tables.files import open_table
 
-                reading = {name: given.pop(name) for name in _READING}
+                reading = {name: given[name] if name in own else given.pop(name) for name in _READING}
                 status.table = given["table"] = stack.enter_context(open_table(given["table"], **reading))
                 inputs += given["table"].paths
             _check_outputs([given.get(name) for name in _OUTPUTS], inputs)
             function(**given)
             sys.stdout.flush()
 
-    parameters = _with_reading(own.values()) if "table" in own else list(own.values())
+    parameters = _with_reading(own) if "table" in own else list(own.values())
     command.__doc__ = function.__doc__
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command
 
 
-def _with_reading(own: Iterable[inspect.Parameter]) -> list[inspect.Parameter]:
+def _with_reading(own: Mapping[str, inspect.Parameter]) -> list[inspect.Parameter]:
     kind = inspect.Parameter.KEYWORD_ONLY
-    return [
-        *(each.replace(annotation=Annotated[str, _TABLE]) if each.name == "table" else each for each in own),
-        *(inspect.Parameter(name, kind, default=None, annotation=hint) for name, hint in _READING.items()),
-    ]
+    added = {
+        name: inspect.Parameter(name, kind, default=None, annotation=hint) for name, hint in _READING.items()
+    }
+    table = own["table"].replace(annotation=Annotated[str, _TABLE])
+    return [*{**own, "table": table}.values(), *(each for name, each in added.items() if name not in own)]
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:

@@ -40,7 +40,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def show_json(result: Any) -> None:
-    """Print one JSON object. Infinity is the string "Infinity", NaN is null, and a frame is a list of rows."""
+    """Print one JSON object. Infinity is the string "Infinity", NaN is null, a frame is a list of rows."""
     bar.clear()
     print(json.dumps(_plain(result), indent=2, allow_nan=False))
 

@@ -77,6 +77,11 @@ class Status:
         self.table: TableFile | None = None
         self.said: set[str] = set()
 
+    def is_about_rows(self, message: str) -> bool:
+        """Whether a message comes from the library. The reader's own start with the name of a file."""
+        names = () if self.table is None else (self.table.name, *self.table.reader.layouts)
+        return bool(names) and not message.startswith(tuple(name + end for name in names for end in ": "))
+
     def located(self, message: str) -> str:
         """The library counts rows from 0; a person looks for them by their place in the file."""
 
@@ -86,7 +91,7 @@ class Status:
             found = self.table.place(int(match[2].replace(",", "")))
             return found if match[1] == "r" else found[0].upper() + found[1:]
 
-        return _ROW.sub(place, message)
+        return _ROW.sub(place, message) if self.is_about_rows(message) else message
 
     def note(self, message: object, *_: object) -> None:
         """Show a remark, once."""
@@ -96,7 +101,7 @@ class Status:
 
 
 @contextmanager
-def showing_status() -> Iterator[Status]:
+def showing_status(other_files: list[str]) -> Iterator[Status]:
     """Show the remarks and the progress of the enclosed work, and name the table in its errors."""
     status = Status()
     with warnings.catch_warnings(), listening(bar.show if sys.stderr.isatty() else None), _compiling(status):
@@ -105,9 +110,9 @@ def showing_status() -> Iterator[Status]:
         try:
             yield status
         except InputError as error:
-            if status.table is None or status.table.name in str(error):
-                raise InputError(status.located(str(error))) from error
-            raise InputError(f"{status.table.name}: {status.located(str(error))}") from error
+            if not status.is_about_rows(str(error)) or any(name in str(error) for name in other_files):
+                raise
+            raise InputError(f"{status.table and status.table.name}: {status.located(str(error))}") from error
         finally:
             bar.clear()
 

@@ -75,7 +75,7 @@ def _needed(final: Path) -> list[Path]:
 
 
 def _is_stream(path: PathLike) -> bool:
-    """Whether this is a device, a pipe, or an open descriptor, which may lead to a file that a shell holds."""
+    """Whether this is a device, a pipe, or an open descriptor, which may lead to a shell's own file."""
     if os.fspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")):
         return True
     mode = Path(path).stat().st_mode if Path(path).exists() else stat.S_IFREG

@@ -1,12 +1,16 @@
 """The way in: a function's arguments become tables whose blocks hold the same rows."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
 from crossentropy.core.blocks import Held, row_ranges
-from crossentropy.core.errors import InputError, counted, remark
-from crossentropy.tables.columns import is_instance
-from crossentropy.tables.frames import Whole, is_sparse, to_whole
+from crossentropy.core.cluster import Remote
+from crossentropy.core.spilled import Spilled
+from crossentropy.tables.alignment import check_lengths, to_wholes
+from crossentropy.tables.frames import Whole, is_sparse
+from crossentropy.tables.lazy import Ingester, ingester
+from crossentropy.tables.partitions import cut_like
 from crossentropy.tables.table import Block, Table
 
 
@@ -15,39 +19,28 @@ def tabulate(arguments: dict[str, Any], categorical: Collection[str] = ()) -> li
 
     The numeric columns of the first argument that `categorical` names become categories.
     """
-    wholes = {
-        name: to_whole(data, name, categorical if place == 0 else ())
-        for place, (name, data) in enumerate(_aligned(arguments).items())
-    }
-    first, rows = next((name, whole.block.rows) for name, whole in wholes.items())
-    for name, whole in wholes.items():
-        if whole.block.rows != rows:
-            raise InputError(f"{first} has {counted(rows, 'row')}, but {name} has {whole.block.rows:,}.")
+    if any(map(ingester, arguments.values())):
+        return _tabulate_lazy(arguments, categorical)
+    wholes = to_wholes(arguments, categorical)
+    check_lengths({name: whole.block.rows for name, whole in zip(arguments, wholes, strict=True)})
+    rows = wholes[0].block.rows
     # A block of a sparse matrix must outweigh its result, which has an entry for every column.
-    width = max(len(whole.schema.names) for whole in wholes.values())
-    ranges = row_ranges(rows, sum(map(_cells, wholes.values())) / max(rows, 1), least_cells=16 * width)
-    return [_cut(whole, ranges) for whole in wholes.values()]
+    width = max(len(whole.schema.names) for whole in wholes)
+    ranges = row_ranges(rows, sum(map(_cells, wholes)) / max(rows, 1), least_cells=16 * width)
+    return [_cut(whole, ranges) for whole in wholes]
 
 
-def _aligned(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Put pandas arguments whose indexes hold the same labels into the order of the first."""
-    indexed = [
-        name
-        for name, data in arguments.items()
-        if is_instance(data, "pandas", "Series") or is_instance(data, "pandas", "DataFrame")
-    ]
-    aligned = dict(arguments)
-    for name in indexed[1:]:
-        lead, index = arguments[indexed[0]].index, arguments[name].index
-        if len(index) != len(lead) or index.equals(lead) or not (index.is_unique and lead.is_unique):
-            continue
-        if (places := index.get_indexer(lead)).min() >= 0:
-            remark(
-                f"The rows of {name} were matched to those of {indexed[0]} by their index, which is in "
-                "another order. To match them by position, pass .to_numpy()."
-            )
-            aligned[name] = arguments[name].iloc[places]
-    return aligned
+def _tabulate_lazy(arguments: dict[str, Any], categorical: Collection[str]) -> list[Table]:
+    """Arguments from one source are read together. Then all are cut like the one that is furthest away."""
+    families: dict[Ingester, dict[str, Any]] = defaultdict(dict)
+    for name, data in arguments.items():
+        families[ingester(data) or tabulate][name] = data
+    tables: dict[str, Table] = {}
+    for place, (ingest, members) in enumerate(families.items()):
+        tables.update(zip(members, ingest(members, () if place else categorical), strict=True))
+    check_lengths({name: tables[name].rows for name in arguments})
+    lead = max(tables.values(), key=lambda table: [Held, Spilled, Remote].index(type(table.blocks)))
+    return [cut_like(tables[name], lead) for name in arguments]
 
 
 def _cells(whole: Whole) -> int:

@@ -1,0 +1,134 @@
+"""Blocks on the workers of a Dask cluster.
+
+Every item is the result of a task, never data sent from here, so that the scheduler can make it again when
+its worker dies.
+"""
+
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from typing import Any
+
+from crossentropy.core.blocks import Blocks, Held, Item, Result, add
+from crossentropy.core.errors import InputError
+from crossentropy.core.memory import table_room
+from crossentropy.core.threads import serial_blas
+
+_FAN_IN = 32  # The most results that one task, or the caller, adds up.
+
+
+def current_client() -> Any:
+    """The caller's Dask client, or None."""
+    try:
+        return sys.modules["distributed"].get_client()
+    except (KeyError, ValueError):
+        return None
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of the scheduler at this address."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask. Install it with: pip install 'dask[dataframe,distributed]', "
+            "or install this package with its extra 'cluster'."
+        ) from None
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=30)
+        except TimeoutError:
+            raise InputError(
+                f"The scheduler has no workers. Start some with: dask worker {address}"
+            ) from None
+        yield client
+
+
+class Remote(Blocks[Item]):
+    """Blocks that stay on their workers. Functions and arguments go to them, and only sums come back."""
+
+    def __init__(self, client: Any, futures: Sequence[Any]) -> None:
+        """The futures may also be small items as they are, which then travel with each task."""
+        self.client, self.futures = client, futures
+
+    def __len__(self) -> int:
+        return len(self.futures)
+
+    def __iter__(self) -> Iterator[Item]:
+        return (self.client.gather(future) for future in self.futures)
+
+    def map(self, function: Callable[..., Result], *arguments: Any) -> Blocks[Result]:
+        from distributed import wait
+
+        futures = self._submit(function, arguments)
+        wait(futures)
+        for future in futures:
+            if future.status != "finished":
+                future.result()
+        return Remote(self.client, futures)
+
+    def sum(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        futures = self._submit(function, arguments)
+        while len(futures) > _FAN_IN:
+            groups = [futures[start : start + _FAN_IN] for start in range(0, len(futures), _FAN_IN)]
+            futures = self.client.map(_total, groups, pure=False)
+        return _total(self.client.gather(futures))
+
+    def room(self) -> int:
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        shares = ((each["memory_limit"] // 8 or table_room()) // each["nthreads"] for each in workers)
+        return int(min(shares, default=table_room()))
+
+    def tasks(
+        self, take: Callable[..., list[Any]], work: Callable[..., Result], count: int, *arguments: Any
+    ) -> list[Result]:
+        """In rounds of one task a thread, so that no more samples exist at once than can be worked on."""
+        results: list[Result] = []
+        threads = max(sum(self.client.nthreads().values()), 1)
+        for first in range(0, count, threads):
+            futures = []
+            for index in range(first, min(first + threads, count)):
+                job = _job(partial(_work_on_sum, work), (index, *arguments))
+                pieces = self._submit(take, (index, *arguments))
+                futures.append(self.client.submit(job, pieces, key=f"member-{pieces[0].key}"))
+            results += self.client.gather(futures)
+        return results
+
+    def _submit(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
+        own = [each.items if isinstance(each, Held) else each.futures for each in arguments if _split(each)]
+        name = getattr(function, "__name__", "block").strip("_")
+        return self.client.map(_job(function, arguments), self.futures, *own, key=name, pure=False)
+
+
+def _split(argument: object) -> bool:
+    return isinstance(argument, Held | Remote)
+
+
+def _job(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """Arguments are pickled once for all tasks, which also keeps Dask from searching and rebuilding them."""
+    places = [place for place, each in enumerate(arguments) if _split(each)]
+    shared = [None if _split(each) else each for each in arguments]
+    return partial(_run, pickle.dumps((function, shared, places), pickle.HIGHEST_PROTOCOL))
+
+
+def _run(job: bytes, item: Any, *own: Any) -> Any:
+    function, arguments, places = pickle.loads(job)
+    for place, each in zip(places, own, strict=True):
+        arguments[place] = each
+    with serial_blas():
+        return function(item, *arguments)
+
+
+def _total(results: list[Result]) -> Result:
+    return reduce(add, results)
+
+
+def _work_on_sum(work: Callable[..., Result], pieces: list[Any], *arguments: Any) -> Result:
+    return work(_total(pieces), *arguments)

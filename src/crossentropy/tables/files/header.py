@@ -1,0 +1,194 @@
+"""Where the table is in a text file: its separator, its header, and its first and last rows."""
+
+import codecs
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+from crossentropy.core.errors import InputError, counted, remark
+from crossentropy.tables.files.delimited import CsvPiece, Dialect, Record
+from crossentropy.tables.files.forms import NO_VALUE, tidy_name
+from crossentropy.tables.files.pieces import MOST_COLUMNS, Layout, Reading
+
+_HEAD = 2**16
+_LONGEST_HEAD = 2**25
+_TOP = 40  # The header is among this many first rows.
+_SEPARATORS = "\t;,|"
+_DECLARATION = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*\r?\n', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s?%?")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|")
+
+
+def find_layout(dialect: Dialect, reading: Reading) -> Layout:
+    """The table in a file, as one piece. `dialect.separator` is empty where it is still to be found."""
+    size = dialect.path.stat().st_size
+    start, data = _head(dialect, size)
+    if declared := _DECLARATION.match(data):
+        dialect = replace(dialect, separator=dialect.separator or declared[1].decode("latin-1"))
+        start, data = start + declared.end(), data[declared.end() :]
+    dialect = _with_separator(dialect, data)
+    whole = start + len(data) == size
+    records = list(dialect.records(data))
+    end = len(data) if whole or len(records) < 2 else records.pop().offset  # The last may be cut short.
+    header, rows = _split(dialect, records, start)
+    written = dict(zip(_names(header, dialect), header, strict=True))
+    dialect = replace(dialect, columns=tuple(written), keeps_empty_rows=_keeps_empty(header, rows, whole))
+    first, last = _body(dialect, rows, reading, start, start + end, size)
+    head = CsvPiece(dialect, first, min(start + end, last)).cells()
+    unnamed = [name for name, text in written.items() if text.strip() in ("", "Unnamed: 0")]
+    empty = {name for name in unnamed if not head[name].str.strip_chars().str.len_bytes().sum()}
+    hidden = empty | ({next((name for name in written if name not in empty), "")} & set(unnamed))
+    counts = Counter(map(tidy_name, header))
+    return Layout(
+        {name: text for name, text in written.items() if name not in empty or not whole},
+        head,
+        [CsvPiece(dialect, first, last)],
+        max(last - first, 8 * len(header) * len(rows) * size // max(end, 1)),
+        frozenset(hidden),
+        frozenset(name for name in written if counts[name] > 1),
+    )
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number in any form."""
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def _head(dialect: Dialect, size: int) -> tuple[int, bytes]:
+    """Enough of the start for the header and some rows, and the length of the byte-order mark before it."""
+    length = _HEAD
+    while (data := dialect.read(0, length)).count(b"\n") < _TOP and length < min(size, _LONGEST_HEAD):
+        length *= 4
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:4]:
+        raise InputError(f"{dialect.name} is not UTF-8 text. If it is text, try --encoding utf-16.")
+    if len(data) < size and b"\n" not in data:
+        raise InputError(
+            f"{dialect.name}: the first line is longer than the limit, {_LONGEST_HEAD >> 20} MB."
+        )
+    bare = data.removeprefix(codecs.BOM_UTF8)
+    return len(data) - len(bare), bare
+
+
+def _with_separator(dialect: Dialect, data: bytes) -> Dialect:
+    """The separator under which most rows have the same number of cells, if that is more than one."""
+
+    def trial(separator: str) -> Dialect:
+        mark = re.escape(separator.encode())
+        loose = separator == " " or bool(re.search(mark + b' +"[^"\r\n' + mark + b"]", data))
+        return replace(dialect, separator=separator, loose=loose)
+
+    def agreement(candidate: Dialect) -> tuple[float, bool]:
+        widths = [len(each.cells) for each in islice(candidate.records(data), _TOP) if each.filled]
+        width, rows = max(Counter(widths).items(), key=lambda pair: pair[::-1], default=(0, 0))
+        return (rows / len(widths) if width > 1 else 0), candidate.separator == "," and width < 2
+
+    if dialect.separator:
+        return trial(dialect.separator)
+    return max((trial(each) for each in _SEPARATORS if each == "," or each.encode() in data), key=agreement)
+
+
+def _split(dialect: Dialect, records: list[Record], start: int) -> tuple[list[str], list[Record]]:
+    """The header is the first row that is about as full as those below it; a title above it is not."""
+    top = list(islice((record for record in records if record.filled), _TOP))
+    if not top:
+        raise InputError(f"{dialect.name} is empty. A table needs a header and rows.")
+    place = next(place for place in range(len(top)) if _is_header(top[place], top[place + 1 :]))
+    header = top[place]
+    dialect.check(header, start, len(header.cells))
+    if place:
+        where = dialect.place(start, header.line)
+        remark(f"{dialect.name}: the header is in {where}; skipped {counted(place, 'title row')} above it.")
+    rows = [record for record in records if record.line > header.line]
+    return header.cells, rows
+
+
+def _is_header(record: Record, below: list[Record]) -> bool:
+    if not below:
+        return True
+    if _fuller_header_follows(record, below):
+        return False
+    indexed = len(record.cells) == 2 and not record.cells[0].strip()
+    over_data = (any if record.filled > 1 else all)(map(is_number, below[0].cells))
+    return indexed or over_data or 2 * record.filled > max(each.filled for each in below)
+
+
+def _fuller_header_follows(record: Record, below: list[Record]) -> bool:
+    """Whether the next fuller row has words above numbers, and comes at once or after an empty line."""
+    place = next((place for place, each in enumerate(below) if each.filled > record.filled), None)
+    if place is None or any(map(is_number, below[place].cells)):
+        return False
+    set_off = place == 0 or below[place].line > below[place - 1].line + 1
+    return set_off and bool(_text_over_numbers(below[place], below[place + 1 :]))
+
+
+def _text_over_numbers(record: Record, below: list[Record]) -> list[str]:
+    """A row's cells that are words in columns which otherwise hold numbers."""
+    found = []
+    for place, cell in enumerate(cell.strip() for cell in record.cells):
+        if cell and not is_number(cell) and not re.match(NO_VALUE, cell):
+            others = [each.cells[place].strip() for each in below[:_TOP] if place < len(each.cells)]
+            if 2 * sum(map(is_number, others)) > sum(map(bool, others)) and cell not in others:
+                found.append(cell)
+    return found
+
+
+def _names(header: list[str], dialect: Dialect) -> list[str]:
+    """Names that differ. A column without a name, or with one that is taken, is named by its place."""
+    if len(header) > MOST_COLUMNS:
+        raise InputError(f"{dialect.name} has {len(header):,} columns. The limit is {MOST_COLUMNS:,}.")
+    names: dict[str, None] = {}
+    for place, name in enumerate(map(tidy_name, header), 1):
+        while not name or name in names:
+            name = f"{name} column {place}".strip()
+        names[name] = None
+    return list(names)
+
+
+def _keeps_empty(header: list[str], rows: list[Record], whole: bool) -> bool:
+    """An empty row is a row of gaps where there is only one column, or where there are no other rows."""
+    blank = whole and not any(row.filled for row in rows)
+    return len(header) == 1 or (blank and all(len(row.cells) == len(header) for row in rows))
+
+
+def _body(
+    dialect: Dialect, rows: list[Record], reading: Reading, start: int, end: int, size: int
+) -> tuple[int, int]:
+    """The bytes of the rows, without a row of units before them or of totals after them."""
+    first, filled = start + rows[0].offset if rows else end, [row for row in rows if row.filled]
+    if filled and reading.first_row == "skip":
+        first = next((start + row.offset for row in rows if row.line > filled[0].line), end)
+    elif filled and not reading.first_row and _is_units(filled[0], filled[1:]):
+        raise InputError(
+            f"{dialect.name}: {dialect.place(start, filled[0].line)} looks like a row of units or a second "
+            "header. Pass --first-row skip to leave it out, or --first-row keep if it is data."
+        )
+    origin = max(first, size - _HEAD)
+    data = dialect.read(origin, size)
+    origin += 0 if origin == first else data.find(b"\n") + 1
+    data = dialect.read(origin, size)
+    tail = [record for record in dialect.records(data) if record.filled]
+    if tail and reading.last_row == "skip":
+        return first, origin + tail[-1].offset
+    if tail and not reading.last_row and _is_totals(tail[-1], tail[:-1]):
+        raise InputError(
+            f"{dialect.name}: {dialect.place(origin, tail[-1].line)} looks like a row of totals. "
+            "Pass --last-row skip to leave it out, or --last-row keep if it is data."
+        )
+    return first, origin + len(data.rstrip(b"\r\n"))
+
+
+def _is_units(record: Record, below: list[Record]) -> bool:
+    if not below or any(map(is_number, record.cells)):
+        return False
+    bracketed = all(_UNIT.fullmatch(cell.strip()) for cell in record.cells) and not any(
+        _UNIT.fullmatch(cell.strip()) for cell in below[0].cells if cell.strip()
+    )
+    return bracketed or len(_text_over_numbers(record, below)) > (record.filled > 1)
+
+
+def _is_totals(record: Record, above: list[Record]) -> bool:
+    words = [cell.strip() for cell in record.cells if cell.strip() and not is_number(cell)]
+    labels = [word for word in words if _TOTAL.fullmatch(word)]
+    return bool(above and labels) and not any(labels[0] in each.cells for each in above)

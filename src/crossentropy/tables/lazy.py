@@ -1,0 +1,133 @@
+"""Tables that are not in memory: Polars LazyFrames, Dask collections, and columns of large files."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from crossentropy.core.cluster import Remote, current_client
+from crossentropy.core.errors import InputError
+from crossentropy.core.jit import Array
+from crossentropy.core.memory import table_room
+from crossentropy.core.progress import report
+from crossentropy.core.spilled import Keeper
+from crossentropy.tables.alignment import to_wholes
+from crossentropy.tables.columns import is_instance
+from crossentropy.tables.frames import Whole
+from crossentropy.tables.partitions import Deferred, reconciled_each
+from crossentropy.tables.table import Table
+
+Ingester = Callable[[dict[str, Any], Collection[str]], list[Table]]
+
+_BATCH_CELLS = 2**20
+_LEAST_ROWS = 256
+
+
+def ingester(data: object) -> Ingester | None:
+    """What turns arguments of this one's kind into tables; None for data in memory."""
+    return data.source.tabulate if isinstance(data, Deferred) else _ingester_of(type(data))  # type: ignore[arg-type]
+
+
+def is_lazy(data: object) -> bool:
+    """Whether this is a Dask collection or a Polars LazyFrame."""
+    return _ingester_of(type(data)) is not None  # type: ignore[arg-type]
+
+
+def lazily(function: Callable[[Any], Array], data: Any, empty: Array, names: Sequence[str]) -> Any:
+    """function(rows) over all the rows, not yet computed: a Dask array, or a LazyFrame with these columns.
+
+    `empty` is the result for no rows, and so shows the type and the shape.
+    """
+    apply = partial(_applied, function, empty)
+    if is_instance(data, "polars", "LazyFrame"):
+        schema = _as_frame(empty, names).schema
+        return data.map_batches(
+            lambda rows: _as_frame(apply(rows), names).cast(schema), schema=schema, streamable=True
+        )
+    if hasattr(data, "map_partitions"):
+        return data.map_partitions(apply, meta=empty, enforce_metadata=False)
+    rows = data.rechunk({1: -1})
+    shape = {"drop_axis": 1} if empty.ndim == 1 else {"chunks": (rows.chunks[0], empty.shape[1:])}
+    return rows.map_blocks(apply, meta=empty, dtype=empty.dtype, **shape)
+
+
+@lru_cache
+def _ingester_of(kind: type) -> Ingester | None:
+    library = kind.__module__.partition(".")[0]
+    if library == "polars" and kind.__name__ == "LazyFrame":
+        return _from_polars
+    return _from_dask if library == "dask" and hasattr(kind, "to_delayed") else None
+
+
+def _from_polars(arguments: dict[str, Any], categorical: Collection[str]) -> list[Table]:
+    """All in one query: what they share runs once, so that rows of no fixed order still match."""
+    import polars as pl
+
+    joined = pl.concat(
+        [data.select(pl.struct(pl.all()).alias(name)) for name, data in arguments.items()], how="horizontal"
+    )
+    size = max(_BATCH_CELLS // sum(len(data.collect_schema()) for data in arguments.values()), _LEAST_ROWS)
+    keeper = Keeper(table_room())
+
+    def keep(batch: pl.DataFrame) -> Any:
+        return _kept(keeper, to_wholes({part.name: part.struct.unnest() for part in batch}, categorical))
+
+    report("Reading")
+    try:
+        receipts = [*map(keep, joined.collect_batches(chunk_size=size))] or [keep(joined.clear().collect())]
+    except pl.exceptions.ShapeError as error:
+        raise InputError(f"{' and '.join(arguments)} must have the same number of rows ({error}).") from None
+    return reconciled_each(keeper.blocks(receipts), len(arguments))
+
+
+def _from_dask(arguments: dict[str, Any], categorical: Collection[str]) -> list[Table]:
+    """Several are not optimised apart, which could shuffle each one's rows in another way."""
+    parts = {name: _partitions(data, name, optimise=len(arguments) == 1) for name, data in arguments.items()}
+    if len(set(map(len, parts.values()))) == 1:
+        return _computed(parts, categorical)
+    apart = enumerate(parts.items())
+    return [_computed({name: each}, () if place else categorical)[0] for place, (name, each) in apart]
+
+
+def _partitions(data: Any, name: str, optimise: bool) -> list[Any]:
+    if data.ndim not in (1, 2):
+        raise InputError(f"{name} must be a column of values or a table of rows, not {data.ndim} dimensions.")
+    if not hasattr(data, "numblocks"):
+        return list(data.to_delayed(optimize_graph=optimise))
+    rows = data.rechunk({1: -1}) if data.numblocks[1:] > (1,) else data
+    return list(rows.to_delayed(optimize_graph=optimise).ravel())
+
+
+def _computed(parts: dict[str, list[Any]], categorical: Collection[str]) -> list[Table]:
+    """On the caller's client, or without one on this machine's threads."""
+    import dask
+
+    convert = dask.delayed(partial(_named_wholes, list(parts), categorical), name="ingest", pure=False)
+    tasks = [convert(*together) for together in zip(*parts.values(), strict=True)]
+    report("Reading")
+    if client := current_client():
+        return reconciled_each(Remote(client, client.compute(tasks)), len(parts))
+    keeper = Keeper(table_room())
+    keep = dask.delayed(partial(_kept, keeper), pure=False)
+    return reconciled_each(keeper.blocks(dask.compute(*map(keep, tasks), scheduler="threads")), len(parts))
+
+
+def _named_wholes(names: list[str], categorical: Collection[str], *parts: Any) -> list[Whole]:
+    return to_wholes(dict(zip(names, parts, strict=True)), categorical)
+
+
+def _kept(keeper: Keeper, wholes: list[Whole]) -> Any:
+    return keeper.keep(
+        wholes, sum(8 * whole.block.numbers.size + whole.block.codes.nbytes for whole in wholes)
+    )
+
+
+def _applied(function: Callable[[Any], Array], empty: Array, rows: Any) -> Array:
+    return function(rows) if rows.shape[0] else empty
+
+
+def _as_frame(values: Array, names: Sequence[str]) -> Any:
+    import polars as pl
+
+    if values.dtype == object:
+        return pl.Series(names[0], values.tolist(), pl.String).to_frame()
+    return pl.from_numpy(values.reshape(len(values), len(names)), schema=list(names), orient="row")
