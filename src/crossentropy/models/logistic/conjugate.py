@@ -27,7 +27,7 @@ _MOST_PROBES = 8
 class ConjugateStep:
     """Reaches the Hessian only through its products with vectors, each of which is one pass over the data."""
 
-    tolerance = 1e-8
+    tolerance = 1e-10
 
     def __init__(self, objective: Objective) -> None:
         self.objective = objective

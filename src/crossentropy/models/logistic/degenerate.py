@@ -51,13 +51,14 @@ def maximum_likelihood(objective: Objective, sample: Objective | None, start: Ar
     some row's logit by about 1.
     """
     step, total = DenseStep(objective, sample), float(objective.totals.sum())
-    theta, _, steps = minimise(objective, step, start, Penalty(0.0), tolerance=1e-9)
+    theta, _, steps = minimise(objective, step, start, Penalty(0.0))
+    enough = 2 * step.tolerance if sample else 1e-14
     for polish in range(1, _POLISHES + 1):
-        step.restart(objective.at(theta))
+        step.restart(*objective.with_hessian(theta))
         direction = step.proposal(Penalty(0.0))
         theta = theta + direction
         moving = total * np.vdot(direction, direction) > 1e-3 and _longest_move(objective, direction) > 0.05
-        if not moving and -np.vdot(step.point.gradient, direction) < 1e-13 * total:
+        if not moving and -np.vdot(step.point.gradient, direction) < enough * total:
             break
     reach = np.abs(direction).max(axis=1)
     reach[0] = 0.0

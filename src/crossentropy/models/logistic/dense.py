@@ -44,16 +44,15 @@ class DenseStep:
             self.age += 1
             self._update((point.theta - before.theta).ravel(), (point.gradient - before.gradient).ravel())
 
-    def restart(self, point: Point) -> None:
-        """Move to a point, and take the exact Hessian there."""
-        self.point, self.exact = point, False
-        self.refresh()
+    def restart(self, point: Point, hessian: Array) -> None:
+        """Move to a point whose exact Hessian is known."""
+        self.point, self.hessian = point, hessian
+        self.ridge, self.age, self.exact = np.nan, 0, True
 
     def refresh(self) -> None:
         """Make the matrix the exact Hessian at this point."""
         if not self.exact:
-            self.hessian = self.objective.hessian(self.point.theta)
-            self.ridge, self.age, self.exact = np.nan, 0, True
+            self.restart(self.point, self.objective.hessian(self.point.theta))
 
     def direction(self, penalty: Penalty) -> Array:
         direction = self.proposal(penalty)

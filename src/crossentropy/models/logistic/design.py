@@ -67,6 +67,7 @@ class Design(NamedTuple):
     pointers: Array
     indices: Array
     values: Array
+    whole: bool  # Whether `columns` is all of them, in order.
 
     @property
     def rows(self) -> int:
@@ -75,11 +76,8 @@ class Design(NamedTuple):
     def unpacked(self, scaling: Scaling) -> tuple[Any, ...]:
         """The form in which kernels take a block."""
         cells, row_step, column_step = flattened(self.numbers)
-        whole = len(self.columns) == self.numbers.shape[1] and bool(
-            (self.columns[1:] > self.columns[:-1]).all()
-        )
-        direct = cells if scaling.plain and whole and cells.itemsize == 8 else NOTHING
-        dense = cells, row_step, column_step, self.columns, whole, direct
+        direct = cells if scaling.plain and self.whole and cells.itemsize == 8 else NOTHING
+        dense = cells, row_step, column_step, self.columns, self.whole, direct
         return dense, (self.pointers, self.indices, self.values), scaling[:3]
 
     def without_numbers(self) -> "Design":
@@ -102,12 +100,8 @@ class Design(NamedTuple):
 
     def take(self, rows: Array) -> "Design":
         """A copy of some rows."""
-        numbers = (
-            self.numbers[rows]
-            if len(self.columns) == self.numbers.shape[1]
-            else self.numbers[np.ix_(rows, self.columns)]
-        )
-        columns = self.columns if len(self.columns) == self.numbers.shape[1] else np.arange(len(self.columns))
+        numbers = self.numbers[rows] if self.whole else self.numbers[np.ix_(rows, self.columns)]
+        columns = np.arange(len(self.columns))
         if not len(self.pointers):
             return _design(numbers, columns, self.pointers, self.indices, self.values)
         starts, sizes = self.pointers[rows].astype(np.intp), np.diff(self.pointers)[rows].astype(np.intp)
@@ -148,7 +142,8 @@ def _design(numbers: Array, columns: Array, pointers: Array, indices: Array, val
     """Indices are unsigned, which spares the kernels a test for negative ones."""
     indices = indices.view(np.uint32) if indices.dtype == np.int32 else indices
     parts = readonly(columns, np.intp), readonly(pointers, np.uint64), readonly(indices, np.uint32)
-    return Design(numbers, *parts, readonly(values))
+    whole = len(columns) == numbers.shape[1] and bool((columns[1:] > columns[:-1]).all())
+    return Design(numbers, *parts, readonly(values), whole)
 
 
 @kernel

@@ -14,9 +14,9 @@ from crossentropy.models.logistic.objective import Point
 from crossentropy.models.logistic.solver import Penalty
 
 _LEAST = 1e-4
-_MOST_A_ROW = (
-    100.0  # Columns of pure noise call for an infinite alpha; this is as good, and keeps their order.
-)
+# Columns of pure noise call for an infinite alpha. This much for each row and term is as good, and leaves the
+# rows in some order.
+_MOST_A_CELL = 20.0
 _LONGEST = math.log(20)
 _MOST_ROUNDS = 40
 
@@ -26,7 +26,7 @@ class Evidence:
 
     def __init__(self, step: DenseStep | ConjugateStep) -> None:
         self.step = step
-        self.most = _MOST_A_ROW * float(step.objective.totals.sum())
+        self.most = _MOST_A_CELL * float(step.objective.totals.sum()) * step.objective.shape[0]
         self.precision = 0.01 if isinstance(step, DenseStep) else 0.1
         self.rounds, self.last, self.longest = 0, 0.0, _LONGEST
 

@@ -115,7 +115,7 @@ def _wald(step: DenseStep, theta: Array, relative: bool, aliases: list[str]) -> 
 def _firth(objective: Objective, aliases: list[str], columns: list[str]) -> tuple[Array, int, Inference]:
     firth, theta, steps = fit_firth(objective)
     step = DenseStep(objective)
-    step.restart(objective.at(theta))
+    step.restart(*objective.with_hessian(theta))
     covariance, on = step.inverse(0.0), np.flatnonzero(objective.scaling.unit)
     combinations = in_own_units(np.eye(len(theta)), objective.scaling)[on]
     sizes = np.abs(combinations).max(axis=1)

@@ -56,7 +56,7 @@ class ColumnStep:
     A softmax's classes are modelled apart from each other.
     """
 
-    tolerance = 1e-9
+    tolerance = 1e-10
 
     def __init__(self, objective: Objective) -> None:
         self.objective = objective

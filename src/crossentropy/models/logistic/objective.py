@@ -89,18 +89,25 @@ class Objective:
 
     def hessian(self, theta: Array) -> Array:
         """The second derivatives, as a matrix over the entries of theta."""
-        return self._gram(_curvatures, theta)
+        if self.basis.size > 1 and not theta[1:].any():  # Every row then has the same probabilities.
+            p = probabilities_of(self.weights(theta[:1]))[0]
+            return np.kron(self.gram(), self.basis @ (np.diag(p) - np.outer(p, p)) @ self.basis.T)
+        return self._matrix(self.blocks.sum(_grams, self.scaling, self.weights(theta), _curvatures))
+
+    def with_hessian(self, theta: Array) -> tuple[Point, Array]:
+        """`at` and `hessian` in one pass over the data."""
+        (loss, gradient), grams = self.blocks.sum(_both, self.scaling, self.weights(theta))
+        return Point(theta, loss, self.free(gradient)), self._matrix(grams)
 
     def gram(self) -> Array:
-        """Z'Z with the rows' weights, up to a factor: the Hessian of a sigmoid whose logits are all 0."""
-        return replace(self, basis=np.eye(1)).hessian(np.zeros((self.shape[0], 1)))
+        """Z'Z with the rows' weights, from the Hessian of a sigmoid whose logits are all 0."""
+        return 4 * replace(self, basis=np.eye(1)).hessian(np.zeros((self.shape[0], 1)))
 
     def score_covariance(self, theta: Array) -> Array:
         """The summed outer products of the rows' gradients: the filling of the sandwich."""
-        return self._gram(_slope_products, theta)
+        return self._matrix(self.blocks.sum(_grams, self.scaling, self.weights(theta), _slope_products))
 
-    def _gram(self, pairs: Callable[[Rows, Array], Callable[[int, int], Array]], theta: Array) -> Array:
-        grams = self.blocks.sum(_grams, self.scaling, self.weights(theta), pairs)
+    def _matrix(self, grams: Array) -> Array:
         for each in grams:
             finish_gram(each, self.dense, self.scaling.center, self.scaling.unit)
         if len(grams) == 1:
@@ -183,6 +190,10 @@ def _loss_gradient(rows: Rows, scaling: Scaling, weights: Array) -> tuple[float,
     gradient = np.zeros(weights.shape)
     block = rows.design.unpacked(scaling)
     return loss_gradient(block, weights, rows.targets, rows.weights, gradient), gradient
+
+
+def _both(rows: Rows, scaling: Scaling, weights: Array) -> tuple[tuple[float, Array], Array]:
+    return _loss_gradient(rows, scaling, weights), _grams(rows, scaling, weights, _curvatures)
 
 
 def _curvatures(rows: Rows, logits: Array) -> Callable[[int, int], Array]:

@@ -4,34 +4,38 @@ A fit is bound by memory, so the kernels take a tile of rows at a time and do al
 the cache. Weights are terms by outputs. See `Design.unpacked` for the layout of `block`.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from crossentropy.core.blas import add_gram, product
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import loss_slope
-
-Packed = tuple[Any, ...]
+from crossentropy.models.logistic.tiles import (
+    Packed,
+    flipped,
+    load_tile,
+    read_tile,
+    scale_rows,
+    tile_rows,
+    workspace,
+)
 
 
 @kernel
 def forward(block: Packed, weights: Array, logits: Array) -> None:
     """logits = Z weights."""
-    raw, step, scratch = _unscaled(block, weights), _tile_rows(block), _scratch(block)
+    raw, step, scratch = _unscaled(block, weights), tile_rows(block), workspace(block)
     for start in range(0, len(logits), step):
         part = logits[start : start + step]
-        _forward(_tile(block, start, len(part), scratch), block[1], start, raw, part)
+        _forward(read_tile(block, start, len(part), scratch), block[1], start, raw, part)
 
 
 @kernel
 def backward(block: Packed, slopes: Array, gradient: Array) -> None:
     """gradient = Z' slopes. `gradient` must hold zeros."""
-    step, scratch = _tile_rows(block), _scratch(block)
+    step, scratch = tile_rows(block), workspace(block)
     for start in range(0, len(slopes), step):
         part = slopes[start : start + step]
-        _backward(_tile(block, start, len(part), scratch), block[1], start, part, gradient)
+        _backward(read_tile(block, start, len(part), scratch), block[1], start, part, gradient)
     _rescale(block, gradient)
 
 
@@ -40,12 +44,12 @@ def loss_gradient(
     block: Packed, weights: Array, targets: Array, row_weights: Array, gradient: Array
 ) -> float:
     """The summed loss, and its gradient in `gradient`, which must hold zeros. No row weights means ones."""
-    raw, step, scratch = _unscaled(block, weights), _tile_rows(block), _scratch(block)
+    raw, step, scratch = _unscaled(block, weights), tile_rows(block), workspace(block)
     outputs, total = weights.shape[1], 0.0
     all_logits, all_slopes, losses = np.empty((step, outputs)), np.empty((step, outputs)), np.empty(step)
     for start in range(0, len(targets), step):
         rows = min(step, len(targets) - start)
-        tile, logits, slopes = _tile(block, start, rows, scratch), all_logits[:rows], all_slopes[:rows]
+        tile, logits, slopes = read_tile(block, start, rows, scratch), all_logits[:rows], all_slopes[:rows]
         _forward(tile, block[1], start, raw, logits)
         loss_slope(logits, targets[start : start + rows], losses, slopes)
         for i in range(rows if len(row_weights) else 0):
@@ -59,27 +63,39 @@ def loss_gradient(
     return total
 
 
-@kernel
+@kernel(reorder=True)
 def gram(block: Packed, roots: Array, out: Array) -> None:
     """Add the lower triangle of Z' diag(roots^2) Z to `out`, with the sparse terms not yet standardised."""
-    pointers, indices, values = block[1]
-    step, scratch, stride = _tile_rows(block), _scratch(block), np.uint64(len(values) > 1)
-    dense = len(block[0][3]) + 1
-    line, lower = np.empty(dense), out[dense:]
+    step, scratch, dense = tile_rows(block), workspace(block), len(block[0][3]) + 1
     for start in range(0, len(roots), step):
-        tile = _load(block, start, roots[start : start + step], scratch)
-        add_gram(tile, out[:dense, :dense])
-        for i in range(len(tile) if len(pointers) else 0):
-            root, first = roots[start + i], pointers[start + i]
+        part, total = roots[start : start + step], 0.0
+        tile = load_tile(block, start, len(part), scratch)
+        scale_rows(tile, part, scratch[0])
+        for i in range(len(part)):
+            total += part[i] * part[i]
+        out[0, 0] += total
+        if dense > 1:
+            product(flipped(tile), part.reshape(-1, 1), out[1:dense, :1], 1.0)
+            add_gram(tile, out[1:dense, 1:dense])
+        if len(block[1][0]):
+            _sparse_gram(tile, block[1], start, part, out)
+
+
+@kernel(inner=True)
+def _sparse_gram(tile: Array, sparse: Packed, start: int, roots: Array, out: Array) -> None:
+    (pointers, indices, values), dense = sparse, np.uint64(tile.shape[1] + 1)
+    line, stride = np.empty(dense), np.uint64(len(values) > 1)
+    for i in range(len(roots)):
+        first = pointers[start + i]
+        root = line[0] = roots[i]
+        for j in range(tile.shape[1]):
+            line[j + 1] = tile[i, j]
+        for a in range(first, pointers[start + i + 1]):
+            term, value = dense + indices[a], values[a * stride] * root
             for j in range(dense):
-                line[j] = tile[i, j]
-            for a in range(first, pointers[start + i + 1]):
-                row, value = lower[indices[a]], values[a * stride] * root
-                for j in range(dense):
-                    row[j] += value * line[j]
-                rest = row[dense:]
-                for b in range(first, a + np.uint64(1)):
-                    rest[indices[b]] += value * root * values[b * stride]
+                out[term, j] += value * line[j]
+            for b in range(first, a + np.uint64(1)):
+                out[term, dense + indices[b]] += value * root * values[b * stride]
 
 
 @kernel
@@ -93,61 +109,6 @@ def finish_gram(out: Array, dense: int, center: Array, unit: Array) -> None:
                     entry = (entry - center[b] * (out[a, 0] - center[a] * out[0, 0])) * unit[b]
                 out[a, b] = entry * unit[a]
             out[b, a] = out[a, b]
-
-
-@kernel(inner=True)
-def _tile_rows(block: Packed) -> int:
-    """Tiles of contiguous rows should fit the first-level cache; those of columns need long runs instead."""
-    width, by_rows = len(block[0][3]) + 1, block[0][2] == 1
-    return max(min(512, 2**17 // width), 16) if not by_rows else max(min(512, 4096 // width // 16 * 16), 32)
-
-
-@kernel(inner=True)
-def _scratch(block: Packed) -> Array:
-    return np.empty((len(block[0][3]) + 1) * (_tile_rows(block) + 8) + _tile_rows(block))
-
-
-@kernel(inner=True)
-def _tile(block: Packed, start: int, rows: int, scratch: Array) -> Array:
-    """The numeric terms of some rows: the caller's own numbers where they are plain, else a standardised copy."""
-    _, row_step, column_step, columns, _, direct = block[0]
-    if len(direct):
-        return as_strided(direct[start * row_step :], (rows, len(columns)), (8 * row_step, 8 * column_step))
-    ones = scratch[len(scratch) - rows :]
-    for i in range(rows):
-        ones[i] = 1.0
-    return _load(block, start, ones, scratch)[:, 1:]
-
-
-@kernel(inner=True)
-def _load(block: Packed, start: int, factors: Array, scratch: Array) -> Array:
-    """Standardise the intercept and numeric terms of some rows, each times a factor, in the source's layout."""
-    cells, row_step, column_step, columns, whole, _ = block[0]
-    fill, center, unit = block[2][0][1:], block[2][1][1:], block[2][2][1:]
-    rows, width = len(factors), len(columns)
-    if column_step == 1:
-        for i in range(rows):
-            line, out, factor = cells[(start + i) * row_step :], scratch[i * (width + 1) + 1 :], factors[i]
-            scratch[i * (width + 1)] = factor
-            for j in range(width if whole else 0):
-                out[j] = _standard(line[j], fill[j], center[j], unit[j]) * factor
-            for j in range(0 if whole else width):
-                out[j] = _standard(line[np.uint64(columns[j])], fill[j], center[j], unit[j]) * factor
-        return as_strided(scratch, (rows, width + 1), (8 * (width + 1), 8))
-    lead = rows + 8  # Columns a power of two apart would compete for the same cache lines.
-    for i in range(rows):
-        scratch[i] = factors[i]
-    for j in range(width):
-        line, out = cells[columns[j] * column_step + start :], scratch[(j + 1) * lead :]
-        gap, middle, size = fill[j], center[j], unit[j]
-        for i in range(rows):
-            out[i] = _standard(line[i], gap, middle, size) * factors[i]
-    return as_strided(scratch, (rows, width + 1), (8, 8 * lead))
-
-
-@kernel(inline=True, inner=True)
-def _standard(value: float, fill: float, center: float, unit: float) -> float:
-    return ((fill if np.isnan(value) else value) - center) * unit
 
 
 @kernel(inner=True)
@@ -210,7 +171,7 @@ def _backward(tile: Array, sparse: Packed, start: int, slopes: Array, gradient: 
             total += slopes[i, k]
         gradient[0, k] += total
     if width:
-        product(as_strided(tile, (width, rows), tile.strides[::-1]), slopes, gradient[1 : width + 1], 1.0)
+        product(flipped(tile), slopes, gradient[1 : width + 1], 1.0)
     rest, stride = gradient[width + 1 :], np.uint64(len(values) > 1)
     for i in range(rows if len(pointers) else 0):
         first, last, slope = pointers[start + i], pointers[start + i + 1], slopes[i, 0]

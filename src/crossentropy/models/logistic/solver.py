@@ -11,6 +11,7 @@ from crossentropy.core.progress import report
 from crossentropy.models.logistic.objective import Objective, Point
 
 _MOST_STEPS = 300
+_FASTEST = 1e-3  # No step is trusted to leave less than this share of its gain.
 _ROUNDING = 1e-14  # The relative noise of a summed loss.
 
 
@@ -50,8 +51,8 @@ class Penalty(NamedTuple):
 class Step(Protocol):
     """A quadratic model of the loss, and a way to minimise it.
 
-    The loop ends with the first step that promises less than `tolerance` of the objective. That step is still
-    taken, so the result is some digits better again.
+    The loop ends once the gain that will be left after a step, judged by how fast the gains are falling, is less
+    than `tolerance` of the objective. That last step costs no pass over the data.
     """
 
     tolerance: float
@@ -78,7 +79,7 @@ def minimise(
     tolerance: float | None = None,
 ) -> Solution:
     """Minimise the penalised objective. retune(point, alpha) revises alpha until it says that it is settled."""
-    point, stumbled = objective.at(start), False
+    point, stumbled, before = objective.at(start), False, 0.0
     floor = 1e-3 * float(objective.totals.min())  # The loss of separable classes tends to 0.
     for steps in range(1, _MOST_STEPS + 1):
         report("Fitting the logistic regression")
@@ -88,7 +89,8 @@ def minimise(
             penalty, retune = Penalty(alpha, penalty.l1_ratio), None if settled else retune
         direction = step.direction(penalty)
         value, gain = point.loss + penalty.value(point.theta), penalty.gain(point, direction)
-        if gain <= (tolerance or step.tolerance) * (abs(value) + floor) and not retune:
+        left, before = gain * max(gain / before, _FASTEST) if 0 < gain < before else gain, gain
+        if left <= (tolerance or step.tolerance) * (abs(value) + floor) and not retune:
             return Solution(point.theta + direction, penalty, steps)
         point, stumbled = _line_search(objective, point, direction, penalty, value, gain)
     remark(f"The logistic fit had not converged after {_MOST_STEPS} steps. A larger alpha would help it.")
