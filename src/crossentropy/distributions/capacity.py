@@ -127,7 +127,7 @@ def _solve(channel: Array) -> _Point:
         point = _evaluate(channel, shares)
         best = point if point.gap < best.gap else best
     # The method never reaches 0, but an input that it has all but dropped should read as unused.
-    tidy = _evaluate(channel, np.where(best.input > 1e-9, best.input, 0.0))
+    tidy = _evaluate(channel, np.where(best.input > 1e-7, best.input, 0.0))
     return tidy if tidy.settled or tidy.gap <= best.gap else best
 
 

@@ -34,12 +34,13 @@ def max_entropy(features: Any, means: Any = None) -> Array:
     centred = values - wanted
     centred[np.abs(centred) <= _ROUNDING * np.abs(wanted)] = 0.0
     _check_ranges(values, wanted, centred)
-    centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
+    scales = np.maximum(np.abs(centred).max(axis=0), _ROUNDING * np.abs(wanted) + np.finfo(float).tiny)
+    centred /= scales
+    noise = _ROUNDING * (1 + np.abs(wanted) / scales)
     possible, result = _possible(centred), np.zeros(len(values))
-    if possible.any():
-        with serial_blas():
-            result[possible] = _solve(centred[possible])
-    if not possible.any() or np.abs(np.einsum("i,ij->j", result, centred)).max(initial=0.0) > _TOLERANCE:
+    with serial_blas():
+        result[possible] = _solve(_independent(centred[possible], noise))
+    if (np.abs(np.einsum("i,ij->j", result, centred)) > _TOLERANCE + 10 * noise).any():
         raise InputError(
             f"No distribution has the means {listing(wanted.tolist())} together, though each is in range."
         )
@@ -78,13 +79,22 @@ def _check_ranges(values: Array, wanted: Array, centred: Array) -> None:
 def _possible(centred: Array) -> Array:
     """Where a mean lies at the end of its feature's range, only the outcomes at that end can occur."""
     possible = np.ones(len(centred), bool)
-    while possible.any():
+    while True:
         rest = centred[possible]
-        one_sided = (rest > 0).any(axis=0) != (rest < 0).any(axis=0)
-        if not one_sided.any():
-            break
-        possible[possible] = ~rest[:, one_sided].any(axis=1)
-    return possible
+        at_ends = ~rest[:, (rest > 0).any(axis=0) != (rest < 0).any(axis=0)].any(axis=1)
+        if at_ends.all() or not at_ends.any():
+            return possible
+        possible[possible] = at_ends
+
+
+def _independent(centred: Array, noise: Array) -> Array:
+    """The combinations of the features that vary by more than their rounding, which is `noise`."""
+    if not centred.size:
+        return centred
+    scaled = centred / noise
+    _, sizes, directions = np.linalg.svd(scaled - scaled.mean(axis=0), full_matrices=False)
+    kept = sizes > max(np.sqrt(len(centred)), 1e-14 * sizes[0])
+    return scaled @ (directions[kept].T / sizes[kept])
 
 
 def _solve(centred: Array) -> Array:
@@ -110,7 +120,7 @@ def _solve(centred: Array) -> Array:
 
 
 def _newton_step(centred: Array, p: Array, misses: Array) -> Array:
-    """Through the singular values, which tell repeated features from merely similar ones."""
+    """Through singular values, since the covariance itself has too few digits near the boundary."""
     triangle = np.linalg.qr(np.sqrt(p)[:, None] * (centred - misses), mode="r")
     _, sizes, directions = np.linalg.svd(triangle, full_matrices=False)
     kept = sizes > max(1e-11 * sizes[0], 1e-150)

@@ -19,6 +19,7 @@ from crossentropy.tables.table import Block, Table
 from crossentropy.tables.weights import WeightKind, Weights, read_weights
 
 _MOST_LISTED = 100_000
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -144,10 +145,10 @@ def note_unlabelled(rows: int) -> None:
         remark(f"Left out {counted(rows, 'row')} without an outcome.")
 
 
-def impossibility(count: int, rows: list[int], most: int = 6) -> str:
-    """Name the rows whose outcome was called impossible."""
-    more = f" and {count - most:,} more" if count > most else ""
-    return f"what happened had probability 0 in {', '.join(f'row {row}' for row in rows[:most])}{more}"
+def impossibility(count: int, rows: list[int], place: Callable[[int], str] = "row {}".format) -> str:
+    """Name the first rows whose outcome was called impossible, as `place` words them."""
+    more = f" and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
+    return f"what happened had probability 0 in {', '.join(map(place, rows[:_MOST_NAMED]))}{more}"
 
 
 def _call(

@@ -199,10 +199,11 @@ def _read_names(names: Sequence[str], labels: Sequence[Any]) -> list[Any]:
         names = [name.removeprefix(PREFIX) for name in names]
     if any(isinstance(label, str) for label in labels):
         return list(names)
-    return [_as_number(name) for name in names]
+    return [read_label(name) for name in names]
 
 
-def _as_number(name: str) -> Any:
+def read_label(name: str) -> Any:
+    """The number or boolean that some text spells, or else the text."""
     for parse in (int, float):
         with suppress(ValueError):
             return parse(name)

@@ -1,7 +1,7 @@
 """A forecast's log loss, and its split into uncertainty, discrimination and miscalibration."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -72,12 +72,11 @@ class Score:
         """The result in plain words."""
         return self.describe("The forecast")
 
-    def describe(self, subject: str) -> str:
-        """The verdict, about a forecast that is called `subject`."""
+    def describe(self, subject: str, place: Callable[[int], str] = "row {}".format) -> str:
+        """The verdict, about a forecast that is called `subject`. `place` words a row's number."""
         if self.impossible:
-            return (
-                f"{subject} has an infinite log loss: {impossibility(self.impossible, self.impossible_rows)}."
-            )
+            cause = impossibility(self.impossible, self.impossible_rows, place)
+            return f"{subject} has an infinite log loss: {cause}."
         if self.uncertainty == 0:
             skill = f"loses {self.log_loss:.3g} {self.unit} a row, on outcomes that never vary"
         elif self.skill >= 0:
