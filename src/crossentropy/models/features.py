@@ -83,18 +83,20 @@ def match(encoder: Encoder, table: Table) -> Matching:
     return Matching(np.array(columns, np.intp), levels)
 
 
-def surprises(features: Features, encoder: Encoder) -> tuple[Array, Array]:
+def surprises(features: Features, encoder: Encoder, complete: bool) -> tuple[Array, Array]:
     """One block's rows with an unseen level, by category; and with an unforeseen gap, by numeric column."""
     sizes = np.array([len(each.levels) for each in encoder.categories], np.int32)
     gaps = np.zeros(len(encoder.numeric), np.intp)
-    if isinstance(features.numbers, np.ndarray):
+    if not complete and isinstance(features.numbers, np.ndarray):
         gaps = np.isnan(features.numbers).sum(axis=0)[features.columns] * (encoder.missing == 0)
-    return (features.codes == sizes).sum(axis=0), gaps
+    return (features.codes == sizes).sum(axis=0) if len(sizes) else sizes, gaps
 
 
 def surprise_remarks(encoder: Encoder, unseen: Array, gaps: Array) -> list[str]:
     """Sentences for the sums of `surprises`."""
-    sentences = []
+    sentences: list[str] = []
+    if not (np.count_nonzero(unseen) or np.count_nonzero(gaps)):
+        return sentences
     for what, names, counts in (
         ("a level not seen in training", [each.name for each in encoder.categories], unseen),
         ("a blank where training had none", encoder.numeric, gaps),

@@ -36,9 +36,9 @@ def split(examples: Examples, seed: int = 0) -> list[Fold]:
     blocks, classes = examples.table.blocks, len(examples.classes)
     arguments = examples.targets, examples.weights, _is_tabulation(examples)
     starts, sizes = zip(*blocks.sum(_class_sizes, *arguments, classes), strict=True)
-    ends = np.cumsum(sizes, axis=0)
-    before = dict(zip(starts, ends - sizes + (np.cumsum(ends[-1]) - ends[-1]), strict=True))
-    deal, folds = _Deal(before, ends[-1], 5 if examples.rows < LARGE else 10, seed), []
+    ends, count = np.cumsum(sizes, axis=0), 5 if examples.rows < LARGE else 10
+    firsts = np.arange(classes) * count * (ends.max() // count + 1)  # Each class has rounds of its own.
+    deal, folds = _Deal(dict(zip(starts, firsts + ends - sizes, strict=True)), ends[-1], count, seed), []
     for fold in range(deal.folds if examples.rows < SMALL else 1):
         held = blocks.map(_held_out, *arguments, deal, fold)
         training = examples.reweighted(held.map(_rest, examples.weights))
@@ -100,11 +100,9 @@ def _shares(
         first, last = dealt[strata[i]], dealt[strata[i]] + copies[i] - 1
         dealt[strata[i]] += copies[i]
         if copies[i] and sizes[strata[i]] > 1:
-            # A class smaller than a round keeps one order, so that no fold gets all of it.
-            mixed = folds if sizes[strata[i]] > folds else 0
             held = last // folds - first // folds - 1
-            held += first % folds <= (int(draw(first // folds, seed) * mixed) + fold) % folds
-            held += last % folds >= (int(draw(last // folds, seed) * mixed) + fold) % folds
+            held += first % folds <= (int(draw(first // folds, seed) * folds) + fold) % folds
+            held += last % folds >= (int(draw(last // folds, seed) * folds) + fold) % folds
             shares[i] = held / copies[i]
 
 

@@ -1,5 +1,6 @@
 """A fitted classifier as a plain object: an encoder, classes, and a predictor of logits."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Protocol, Self
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, remark
-from crossentropy.core.jit import Array
-from crossentropy.core.losses import softmax
+from crossentropy.core.jit import Array, kernel
+from crossentropy.core.losses import sigmoid, softmax
 from crossentropy.core.threads import serial_blas
 from crossentropy.models.encoder import Encoder
 from crossentropy.models.examples import Examples
@@ -20,8 +21,8 @@ from crossentropy.tables.weights import WeightKind
 
 Output = Literal["logits", "probabilities", "log_probabilities", "class_numbers"]
 
-_LEAST = np.finfo(np.float64).tiny
-_MOST = 1 - np.finfo(np.float64).epsneg
+_LEAST = float(np.finfo(np.float64).tiny)
+_MOST = math.nextafter(1.0, 0.0)
 
 
 class Predictor(Protocol):
@@ -100,8 +101,11 @@ def convert(logits: Array, output: Output) -> Array:
         return logits
     if output == "class_numbers":
         return (logits[:, 0] > 0).astype(np.intp) if logits.shape[1] == 1 else logits.argmax(axis=1)
-    shifted = np.zeros((len(logits), max(logits.shape[1], 2)))
-    shifted[:, -logits.shape[1] :] = logits
+    if logits.shape[1] == 1 and output == "probabilities":
+        pairs = np.empty((len(logits), 2))
+        _both_classes(logits.reshape(-1), pairs.reshape(-1))
+        return pairs
+    shifted = np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits.copy()
     probabilities, excess = np.empty_like(shifted), np.empty(len(shifted))
     softmax(shifted, probabilities, excess)
     if output == "log_probabilities":
@@ -109,18 +113,34 @@ def convert(logits: Array, output: Output) -> Array:
     return probabilities.clip(_LEAST, _MOST, out=probabilities)
 
 
+@kernel
+def _both_classes(logits: Array, pairs: Array) -> None:
+    for i in range(len(logits)):
+        pairs[2 * i] = min(max(sigmoid(-logits[i]), _LEAST), _MOST)
+        pairs[2 * i + 1] = min(max(sigmoid(logits[i]), _LEAST), _MOST)
+
+
 def _predict(block: Block, model: Model, matching: Matching, output: Output) -> tuple[Any, ...]:
+    """The output, the `surprises`, and the first number that cannot be used."""
     features = matching(block)
-    faults = non_finite(block, features.columns)
+    complete = _all_finite(features.numbers)
+    faults = [] if complete else non_finite(block, features.columns)
+    counts = surprises(features, model.encoder, complete)
     if faults:
-        return None, *surprises(features, model.encoder), faults
+        return None, *counts, faults
     logits = model.predictor.logits(features)
-    if not np.isfinite(logits).all():
-        row = block.start + int(np.argmin(np.isfinite(logits).all(axis=1)))
+    if not _all_finite(logits):
+        row = block.start + int(np.argmin(np.abs(logits).max(axis=1) < 1e290))
         raise InputError(
             f"Row {row} holds a number so far beyond the training data that the model overflows."
         )
-    return convert(logits, output), *surprises(features, model.encoder), faults
+    return convert(logits, output), *counts, faults
+
+
+def _all_finite(matrix: Any) -> bool:
+    """A sum is the quickest test, and einsum's warns of nothing."""
+    cells = matrix if isinstance(matrix, np.ndarray) else matrix.data[:, None]
+    return cells.dtype.kind != "f" or math.isfinite(np.einsum("ij->", cells))
 
 
 def _findings(result: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -133,6 +133,8 @@ def objective_of(examples: Examples, encoder: Encoder, basis: Array) -> Objectiv
     dense = 1 if table.sparse else 1 + len(encoder.numeric)
     cells = dense + (blocks.sum(_stored) / table.rows if starts[-1] > dense else 0)
     scaling = scaling_of(encoder)
+    if examples.rows < table.rows:  # The encoder has not seen the rows of weight 0, which may have gaps.
+        scaling = scaling._replace(plain=False)
     scaling = scaling.without(starts[1:] - 1) if encoder.categories else scaling
     return Objective(blocks, scaling, basis, examples.totals, examples.rows, dense, cells)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from crossentropy.core.blas import add_gram, product
 from crossentropy.core.jit import Array, kernel
-from crossentropy.core.losses import loss_slope
+from crossentropy.core.losses import loss_slope, times
 from crossentropy.models.logistic.tiles import (
     Packed,
     flipped,
@@ -53,7 +53,7 @@ def loss_gradient(
         _forward(tile, block[1], start, raw, logits)
         loss_slope(logits, targets[start : start + rows], losses, slopes)
         for i in range(rows if len(row_weights) else 0):
-            losses[i] *= row_weights[start + i]
+            losses[i] = times(row_weights[start + i], losses[i])
             for k in range(outputs):
                 slopes[i, k] *= row_weights[start + i]
         for i in range(rows):

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from crossentropy.core.errors import remark
+from crossentropy.core.errors import InputError, remark
 from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
 from crossentropy.models.logistic.objective import Objective, Point
@@ -89,6 +89,10 @@ def minimise(
             penalty, retune = Penalty(alpha, penalty.l1_ratio), None if settled else retune
         direction = step.direction(penalty)
         value, gain = point.loss + penalty.value(point.theta), penalty.gain(point, direction)
+        if not np.isfinite(gain):
+            raise InputError(
+                "The fit overflowed: some numbers or weights are too large for double precision."
+            )
         left, before = gain * max(gain / before, _FASTEST) if 0 < gain < before else gain, gain
         if left <= (tolerance or step.tolerance) * (abs(value) + floor) and not retune:
             return Solution(point.theta + direction, penalty, steps)

@@ -1,0 +1,32 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import crossentropy
+
+CALLER = """
+from crossentropy.core.jit import kernel
+from crossentropy.core.callee import one
+
+@kernel
+def call():
+    return one()
+"""
+
+
+def test_a_change_to_an_imported_kernel_reaches_its_cached_caller(tmp_path):
+    core = tmp_path / "crossentropy" / "core"
+    core.mkdir(parents=True)
+    shutil.copy(Path(crossentropy.__file__).parent / "core" / "jit.py", core)
+    (core.parent / "__init__.py").touch()
+    (core / "caller.py").write_text(CALLER)
+    program = "from crossentropy.core.caller import call; print(call(), len(call.stats.cache_hits))"
+    printed = []
+    for value in 1, 1, 2:
+        source = f"from crossentropy.core.jit import kernel\n@kernel\ndef one():\n    return {value}\n"
+        (core / "callee.py").write_text(source)
+        printed.append(
+            subprocess.check_output([sys.executable, "-B", "-c", program], cwd=tmp_path, text=True)
+        )
+    assert printed == ["1 0\n", "1 1\n", "2 0\n"]
