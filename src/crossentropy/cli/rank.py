@@ -49,7 +49,7 @@ def show_ranking(result: "Ranking", target: str) -> None:
     rows = result.features.rows()
     _introduce(result, target)
     cells = [
-        (name, f"{value:.4f}", percent(share), _p_value(p), note) for name, value, share, p, note in rows
+        (name, f"{value:.4f}", percent(share), shown_p_value(p), note) for name, value, share, p, note in rows
     ]
     show_table(["column", f"information ({result.unit})", "share", "p-value", "note"], cells)
     say()
@@ -60,9 +60,7 @@ def show_ranking(result: "Ranking", target: str) -> None:
         )
     else:
         say(f"No column on its own tells more about {target} than chance would.")
-    say(
-        "Method: counts, with numbers in quantile bins, less chance. P-values allow for the number of columns."
-    )
+    say("Method: counts less chance, numbers in quantile bins. P-values allow for the number of columns.")
 
 
 def _show_selection(result: "Ranking", target: str) -> None:
@@ -70,7 +68,7 @@ def _show_selection(result: "Ranking", target: str) -> None:
     show_table(["column", f"information ({result.unit})", "gain", "note"], result.features.rows())
     say()
     say("In the order chosen. Information is a column's own; gain is what it adds to those above it.")
-    say("Method: counts, with numbers in quantile bins, less chance.")
+    say("Method: counts less chance, numbers in quantile bins.")
 
 
 def _introduce(result: "Ranking", target: str) -> None:
@@ -80,5 +78,6 @@ def _introduce(result: "Ranking", target: str) -> None:
     say()
 
 
-def _p_value(p: float) -> str:
+def shown_p_value(p: float) -> str:
+    """A p-value, without digits that no test can vouch for."""
     return "< 0.0001" if p < 1e-4 else figure(p)

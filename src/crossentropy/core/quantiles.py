@@ -18,6 +18,7 @@ from crossentropy.core.jit import Array, kernel, readonly
 
 _BINS_IN_ALL = 2**17
 _BINS_A_COLUMN = 2**12
+_SCANNED = 64  # So many intervals are compared on vector lanes sooner than they are bisected.
 _TIE = 1e-12  # Summed weights this close, relative to their total, count as equal.
 
 
@@ -125,10 +126,14 @@ def _tally(
                 shifts[slot] += np.uint64(1)
         for i in range(len(weights)):
             value, slot, left = values[j, i], 0, intervals
-            while left > 1:
+            while left > _SCANNED:
                 half = left >> 1
                 slot += half * (starts[j, slot + half] <= value)
                 left -= half
+            below = 0
+            for place in range(left):
+                below += starts[j, np.uint64(slot + place)] <= value
+            slot += max(below - 1, 0)
             if (starts[j, slot] <= value) & (value <= ends[j, slot]) & (weights[i] > 0):
                 cell = (_key(value) - _key(starts[j, slot])) >> shifts[slot]
                 weight[j, slot, cell] += weights[i]

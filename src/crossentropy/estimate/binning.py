@@ -27,7 +27,7 @@ _MOST_SPARSE_CELLS = 2 * 10**10
 
 @dataclass(frozen=True)
 class Target:
-    """Each row's class, or its bin if `binned`; MISSING where there is no target. `totals` counts the rows."""
+    """Each row's class, or its bin if `binned`; MISSING where it has none. `totals` counts the rows."""
 
     codes: Blocks[Array]
     totals: Array

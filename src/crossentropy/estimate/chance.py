@@ -1,11 +1,13 @@
 """What the counted information of a table would be by chance: its mean and variance over all shuffles.
 
-With the totals held fixed, each cell's count N is hypergeometric, with mean m = a b / n. Rows times information
-is the sum over the cells of f(N) = N ln(N / m) - (N - m). A cell's moments depend on its two totals alone, and
-n rows have at most sqrt(2 n) different totals, so the cost does not grow with the number of cells.
+With the totals held fixed, each cell's count N is hypergeometric, with mean m = a b / n. Rows times
+information is the sum over the cells of f(N) = N ln(N / m) - (N - m). A cell's moments depend on its two
+totals alone, and n rows have at most sqrt(2 n) different totals, so the cost does not grow with the number of
+cells.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,36 +17,39 @@ _NORMAL = 100.0  # Past this variance a cell's moments come from their series.
 _NEGLIGIBLE = 1e-14
 
 
-def expected_information(left: tuple[Array, Array], right: tuple[Array, Array], sizes: Array) -> float:
-    """The mean of the counted information, in nats, when one side is shuffled within strata of these sizes.
+class Side(NamedTuple):
+    """One side of a table: its different totals, stratum by stratum, and how many levels have each."""
 
-    Each side is its levels' totals, and the stratum of each level.
+    totals: Array
+    strata: Array
+    levels: Array
+
+    @classmethod
+    def of(cls, totals: Array, strata: Array) -> "Side":
+        """From each level's total and stratum."""
+        span = int(totals.max()) + 1
+        keys, levels = np.unique(strata * span + totals.astype(np.int64), return_counts=True)
+        return cls(keys % span, keys // span, levels)
+
+
+def expected_information(left: Side, right: Side, sizes: Array) -> float:
+    """The mean counted information, in nats, when one side is shuffled within strata of these sizes."""
+    i, j, (means,) = _cells(left, right, sizes, 1)
+    return float((means * left.levels[i] * right.levels[j]).sum() / sizes.sum())
+
+
+def information_variance(left: Side, right: Side, sizes: Array) -> float:
+    """The variance, nearly exact, of rows times the counted information.
+
+    f is split into its parts of degree 1, 2 and more in N. Parts of degree k in two cells have the
+    correlation of the cells' counts to the power k, which is summed for k = 1 and 2 and small beyond.
     """
-    (a, a_strata, a_times), (b, b_strata, b_times) = _different(*left), _different(*right)
-    widths = np.bincount(b_strata, minlength=len(sizes))
-    partners = widths[a_strata]
-    i = np.repeat(np.arange(len(a)), partners)
-    j = np.arange(len(i)) + ((widths.cumsum() - widths)[a_strata] - (partners.cumsum() - partners))[i]
-    means = _moments(readonly(a[i]), readonly(b[j]), readonly(sizes[a_strata[i]]), 1)[0]
-    return float((means * a_times[i] * b_times[j]).sum() / sizes.sum())
-
-
-def information_variance(left: Array, right: Array) -> float:
-    """The variance, nearly exact, of rows times the counted information, from the two sides' totals.
-
-    f is split into its parts of degree 1, 2 and more in N. Parts of degree k in two cells have the correlation
-    of the cells' counts to the power k, which is summed for k = 1 and 2 and small beyond.
-    """
-    rows = left.sum()
-    (a, a_times), (b, b_times) = np.unique(left, return_counts=True), np.unique(right, return_counts=True)
-    cells = np.repeat(a, len(b)), np.tile(b, len(a)), np.full(len(a) * len(b), rows)
-    _, linear, square, rest = _moments(*map(readonly, cells), 4).reshape(4, len(a), len(b))
-    variance = a_times @ rest @ b_times
+    i, j, (_, linear, square, variance) = _cells(left, right, sizes, 4)
     for degree, part in ((1, linear), (2, square)):
-        across = _correlated(part, a / (rows - a), a_times, degree)
-        both = _correlated(across.T, b / (rows - b), b_times, degree).T
-        variance += a_times @ (part * both) @ b_times
-    return float(variance)
+        variance += part * _correlated(
+            _correlated(part, left, i, j, sizes, degree), right, j, i, sizes, degree
+        )
+    return float((variance * left.levels[i] * right.levels[j]).sum())
 
 
 def tail_probability(excess: float, variance: float) -> float:
@@ -59,17 +64,25 @@ def tail_probability(excess: float, variance: float) -> float:
     return float(chdtrc(freedom, max(2 * excess + freedom, 0.0)))
 
 
-def _different(totals: Array, strata: Array) -> tuple[Array, Array, Array]:
-    """The different pairs of total and stratum, in order of stratum, and how many levels have each."""
-    span = int(totals.max()) + 1
-    keys, times = np.unique(strata * span + totals.astype(np.int64), return_counts=True)
-    return keys % span, keys // span, times
+def _cells(left: Side, right: Side, sizes: Array, wanted: int) -> tuple[Array, Array, Array]:
+    """Every pair of the sides' entries that share a stratum, and the moments of such a cell."""
+    widths = np.bincount(right.strata, minlength=len(sizes))
+    partners = widths[left.strata]
+    i = np.repeat(np.arange(len(partners)), partners)
+    j = np.arange(len(i)) + ((widths.cumsum() - widths)[left.strata] - (partners.cumsum() - partners))[i]
+    a, b, n = map(readonly, (left.totals[i], right.totals[j], sizes[left.strata[i]]))
+    return i, j, _moments(a, b, n, wanted)
 
 
-def _correlated(part: Array, odds: Array, times: Array, degree: int) -> Array:
-    """The product of the levels' correlation matrix, each entry to this power, with `part`."""
-    factor = odds ** (degree / 2)
-    return (1 - (-odds[:, None]) ** degree) * part + (-1) ** degree * np.outer(factor, times * factor @ part)
+def _correlated(part: Array, side: Side, own: Array, other: Array, sizes: Array, degree: int) -> Array:
+    """The product of `part` with one side's correlation matrix, each entry to this power.
+
+    The counts at two levels have correlation -sqrt(o o'), where o is a level's odds within its stratum.
+    """
+    odds = side.totals / np.maximum(sizes[side.strata] - side.totals, 1)
+    factor = (odds ** (degree / 2))[own]
+    shared = np.bincount(other, side.levels[own] * factor * part)[other]
+    return (1 - (-odds) ** degree)[own] * part + (-1) ** degree * factor * shared
 
 
 @kernel

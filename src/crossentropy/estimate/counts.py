@@ -34,6 +34,12 @@ class Coded(NamedTuple):
         """How many rows have each value."""
         return np.bincount(self.codes, counts, self.size)
 
+    def at(self, rows: Array | slice) -> "Coded":
+        """Some of the rows, renumbered to the values that they have."""
+        codes = self.codes[rows]
+        seen = np.bincount(codes, minlength=self.size) > 0
+        return Coded((seen.cumsum() - 1)[codes], self.values[seen])
+
 
 class Part(NamedTuple):
     """Rows, and how many times each stands; None for once."""

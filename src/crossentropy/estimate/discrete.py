@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from crossentropy.core.jit import Array
-from crossentropy.estimate.chance import expected_information, information_variance, tail_probability
+from crossentropy.estimate.chance import Side, expected_information, information_variance, tail_probability
 from crossentropy.estimate.counts import Coded, joined
 
 _ROUNDING = 1e-12
@@ -45,7 +45,7 @@ def chao_wang_jost(counts: Array) -> float:
 
 
 def _unseen(rate: float, rows: float) -> float:
-    """The sum of (1 - rate)^j / (n - 1 + j) over j >= 1, as an integral. The closed form cancels and overflows.
+    """The sum of (1 - rate)^j / (n - 1 + j) over j >= 1, whose closed form cancels and overflows.
 
     It is (1 - rate) times the integral of e^(-n t) / (1 - (1 - rate) e^-t), smooth and fast-decaying in ln t.
     """
@@ -84,10 +84,11 @@ class Contingency:
 
     @classmethod
     def of_table(cls, table: Array) -> "Contingency":
-        """From a full table: x by y, or strata by x by y."""
-        cells = np.nonzero(table)
-        *strata, x, y = (_present(places, size) for places, size in zip(cells, table.shape, strict=True))
-        return cls.of(table[cells].astype(np.float64), x, y, *strata)
+        """From a full table: x by y."""
+        table = table[table.any(axis=1)][:, table.any(axis=0)]
+        x, y = np.nonzero(table)
+        levels = Coded(x, np.arange(table.shape[0])), Coded(y, np.arange(table.shape[1]))
+        return cls.of(table[x, y].astype(np.float64), *levels)
 
     @cached_property
     def totals(self) -> tuple[Array, Array, Array]:
@@ -112,13 +113,17 @@ class Contingency:
     @cached_property
     def chance(self) -> float:
         """The mean plug-in information over all shuffles within the strata."""
-        x, y, sizes = self.totals
-        return expected_information((x, self._homes(self.x)), (y, self._homes(self.y)), sizes)
+        return expected_information(*self._sides, self.totals[2])
 
     @property
     def fixed(self) -> bool:
         """Whether every shuffle gives the same information, as with a constant or an identifier."""
         return min(self.entropies) - self.chance < _ROUNDING
+
+    @property
+    def clear(self) -> bool:
+        """Whether the information is beyond all reasonable chance."""
+        return self.p_value() < 1e-3
 
     def combined(self, entropy: Callable[[Array], float]) -> float:
         """H(x, z) + H(y, z) - H(x, y, z) - H(z) by one estimator of entropy."""
@@ -126,6 +131,10 @@ class Contingency:
         return (entropy(x) - entropy(strata)) - (entropy(self.counts) - entropy(y))
 
     def corrected(self) -> float:
+        """The estimate of the information: `excess`, where that is positive."""
+        return max(0.0, self.excess())
+
+    def excess(self) -> float:
         """The information beyond chance, I - E, stretched by H / (H - E) so that a perfect match gives H.
 
         Rows whose value occurs once cannot show a match, so the stretch is cut by their share. Otherwise one
@@ -137,23 +146,23 @@ class Contingency:
         repeated = 1 - max(np.count_nonzero(x == 1), np.count_nonzero(y == 1)) / self.rows
         ceiling = min(self.entropies)
         stretch = 1 + repeated * self.chance / (ceiling - self.chance)
-        return float(min(max(self.counted - self.chance, 0.0) * stretch, ceiling))
+        return float(min((self.counted - self.chance) * stretch, ceiling))
 
     def p_value(self) -> float:
-        """The G-test of a table of one stratum, with the mean and variance that shuffling would give."""
+        """The G-test, with the mean and the variance that shuffling would give."""
         if self.fixed:
             return 1.0
-        x, y, _ = self.totals
-        return tail_probability(self.rows * (self.counted - self.chance), information_variance(x, y))
+        variance = information_variance(*self._sides, self.totals[2])
+        return tail_probability(self.rows * (self.counted - self.chance), variance)
 
-    def _homes(self, side: Coded) -> Array:
-        """The stratum of each level."""
-        homes = np.zeros(side.size, np.intp)
+    @cached_property
+    def homes(self) -> tuple[Array, Array]:
+        """The stratum of each level of x, and of y."""
+        x, y = np.zeros(self.x.size, np.intp), np.zeros(self.y.size, np.intp)
         if self.strata.size > 1:
-            homes[side.codes] = self.strata.codes
-        return homes
+            x[self.x.codes] = y[self.y.codes] = self.strata.codes
+        return x, y
 
-
-def _present(places: Array, size: int) -> Coded:
-    seen = np.bincount(places, minlength=size) > 0
-    return Coded((seen.cumsum() - 1)[places], seen.nonzero()[0])
+    @cached_property
+    def _sides(self) -> tuple[Side, Side]:
+        return Side.of(self.totals[0], self.homes[0]), Side.of(self.totals[1], self.homes[1])

@@ -25,7 +25,7 @@ class Oddities:
     """Those that `fit` leaves out, because they can say nothing about a new row."""
 
     def note(self, name: str, missing: float, share: float) -> str:
-        """`share` is the part of the target's entropy that the column explains, or 0 if that may be chance."""
+        """`share` is the part of the target's entropy that it explains, or 0 if that may be chance."""
         if name in self.constants:
             return "constant: always missing" if missing == 1 else "constant"
         if name in self.row_numbers and share:

@@ -8,6 +8,7 @@ import numpy as np
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.estimate.counts import Coded, Tally, joined, merge_rows, tally
+from crossentropy.estimate.spacings import grid_step
 from crossentropy.tables.sources import tabulate
 from crossentropy.tables.table import Block, Schema, Table
 
@@ -15,11 +16,15 @@ MOST_COLUMNS = 1_000
 
 
 class Variable(NamedTuple):
-    """One column of a sample. `levels` is None for numbers; otherwise the values are places in it."""
+    """One column of a sample. `levels` is None for numbers; otherwise the values are places in it.
+
+    `name` is what messages call it, and `column` its own name, if it came with one.
+    """
 
     name: str
     coded: Coded
     levels: Sequence[Any] | None = None
+    column: str | None = None
 
     @property
     def numbers(self) -> Array:
@@ -49,6 +54,11 @@ class Sample(NamedTuple):
         """The columns of some groups as one."""
         return joined([variable.coded for group in groups for variable in group], len(self.counts))
 
+    def where(self, kept: Array) -> "Sample":
+        """Some of the rows, without the values that only the others had."""
+        groups = [[each._replace(coded=each.coded.at(kept)) for each in group] for group in self.groups]
+        return Sample(groups, self.counts[kept])
+
     def regrouped(self, *groups: Group) -> "Sample":
         """The sample of other columns over the same rows, with equal rows merged."""
         coded, counts = merge_rows([variable.coded for group in groups for variable in group], self.counts)
@@ -70,7 +80,10 @@ def read_sample(**arguments: Any) -> Sample:
         name: [_variable(table, name, column, next(columns)) for column in table.schema.names]
         for name, table in tables.items()
     }
-    return Sample([groups.get(name, []) for name in arguments], counts)
+    sample = Sample([groups.get(name, []) for name in arguments], counts)
+    if all(each.coded.size == own.size for each, own in zip(sample.variables, coded, strict=True)):
+        return sample
+    return sample.regrouped(*sample.groups)
 
 
 def column_of(block: Block, schema: Schema, name: str) -> Array:
@@ -109,8 +122,19 @@ def _tally(first: Block, schemas: list[Schema], *others: Block) -> Tally:
 
 def _variable(table: Table, argument: str, column: str, coded: Coded) -> Variable:
     name = repr(column) if table.schema.named else argument if table.vector else f"{column} of {argument}"
-    variable = Variable(name, coded, table.schema.levels.get(column))
+    variable = Variable(name, coded, table.schema.levels.get(column), column if table.schema.named else None)
     numbers = variable.numbers
     if len(numbers) and (numbers[0] == -np.inf or numbers[-1] == np.inf):
         raise InputError(f"Column {name} holds infinity. Replace it with a number or a missing value.")
-    return variable
+    return _snapped(variable) if 2 < len(numbers) < table.rows / 2 and numbers.dtype == float else variable
+
+
+def _snapped(variable: Variable) -> Variable:
+    """Join the values on a grid that only arithmetic has parted, as it does 0.1 + 0.2 and 0.3."""
+    (codes, values), numbers = variable.coded, variable.numbers
+    first = np.ones(len(values), bool)
+    first[1 : len(numbers)] = np.diff(numbers / np.abs(numbers).max()) > 1e-15
+    kept = numbers[first[: len(numbers)]]
+    if first.all() or len(kept) < 3 or (numbers == np.rint(numbers)).all() or not grid_step(kept):
+        return variable
+    return variable._replace(coded=Coded((first.cumsum() - 1)[codes], values[first]))

@@ -1,8 +1,8 @@
 """A greedy choice of columns that tell the most about a target together.
 
-Each step takes the column with the largest gain, judged from its information given each chosen column in turn:
-the least of these, as in Fleuret's conditional mutual information maximisation, plus what an interaction adds.
-Two columns that say nothing alone are found by a search of pairs.
+Each step takes the column with the largest gain, judged from its information given each chosen column in
+turn: the least of these, as in Fleuret's conditional mutual information maximisation, plus what an
+interaction adds. Two columns that say nothing alone are found by a search of pairs.
 """
 
 from collections.abc import Collection, Sequence
@@ -17,7 +17,7 @@ from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
 from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.binning import Target, bin_codes, cut_columns, read_problem
-from crossentropy.estimate.counts import Tally, joined, tally
+from crossentropy.estimate.counts import Tally, merge_rows, tally
 from crossentropy.estimate.discrete import Contingency, plugin
 from crossentropy.estimate.notes import find_oddities
 from crossentropy.estimate.ranking import Ranking, score_columns
@@ -33,9 +33,9 @@ def select_features(
 ) -> Any:
     """Choose k columns of X that together tell the most about the target.
 
-    A copy of a chosen column is passed over, and the partner in an interaction is found. Returns a frame in the
-    order chosen: `information` is the column's own, as in `rank_features`, and `gain` estimates what it adds to
-    those before it. Both are in nats unless `base` says otherwise.
+    A copy of a chosen column is passed over, and the partner in an interaction is found. Returns a frame in
+    the order chosen: `information` is the column's own, as in `rank_features`, and `gain` estimates what it
+    adds to those before it. Both are in nats unless `base` says otherwise.
 
     >>> a, b = [0, 0, 1, 1] * 25, [0, 1, 0, 1] * 25
     >>> chosen = select_features({"a": a, "copy": a, "b": b}, [0, 1, 1, 0] * 25, 2, base=2)
@@ -70,7 +70,7 @@ def selection(
 
 
 class _Given(NamedTuple):
-    """A column beside a chosen one: its information given it, what is clearly interaction, and how new it is."""
+    """A column given a chosen one: its information, what is clearly interaction, and how new it is."""
 
     information: float
     interaction: float
@@ -113,7 +113,7 @@ class _Search:
             self.novelty[place] = min(self.novelty[place], given.novelty)
 
     def _interactions(self, places: list[int]) -> dict[tuple[int, int], float]:
-        pairs = {}
+        pairs: dict[tuple[int, int], float] = {}
         for index, first in enumerate(places[:-1], 1):
             report("Searching for interactions", index / len(places))
             found = zip(places[index:], self._given(first, places[index:]), strict=True)
@@ -126,10 +126,8 @@ class _Search:
 
 def _measure(triples: Tally) -> _Given:
     (z, x, y), counts = triples.distinct()
-    given, pair = Contingency.of(counts, x, y, z), joined([x, y], len(counts))
-    examples = np.empty(pair.size, np.intp)
-    examples[pair.codes] = np.arange(len(counts))
-    alone = Contingency.of(pair.totals(counts), *(c._replace(codes=c.codes[examples]) for c in (x, y)))
+    pair, totals = merge_rows([x, y], counts)
+    given, alone = Contingency.of(counts, x, y, z), Contingency.of(totals, *pair)
     information = given.corrected()
     interaction = information - alone.corrected()
     # By chance, rows times information has a variance of about its mean.

@@ -1,0 +1,84 @@
+"""`crossentropy measure`: the entropy of some columns, and the information that they share."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from crossentropy.cli.options import Bits, Json, Table, base
+from crossentropy.cli.output import figure, say, show_json, show_table
+from crossentropy.cli.rank import shown_p_value
+from crossentropy.core.errors import InputError, counted, listing
+
+if TYPE_CHECKING:
+    from crossentropy.estimate.measurement import Measurement
+
+
+def measure(
+    table: Table,
+    columns: Annotated[list[str], Argument(metavar="COL...", help="The columns to measure.")],
+    given: Annotated[list[str] | None, Option(metavar="COL", help="Hold a column fixed. Repeatable.")] = None,
+    method: Annotated[
+        Literal["auto", "counts", "neighbours"],
+        Option(help="Take all values as labels (counts), or all numbers as measurements (neighbours)."),
+    ] = "auto",
+    bits: Bits = False,
+    json: Json = False,
+) -> None:
+    """Measure the entropy of columns, and what they share."""
+    from crossentropy import estimate
+
+    names, conditions = table.find_all(columns), table.find_all(given)
+    if both := [name for name in names if name in conditions]:
+        raise InputError(f"{listing(both)} cannot be both measured and given.")
+    fixed = table.select(conditions) if conditions else None
+    result = estimate.measure(table.select(names), fixed, method=method, base=base(bits))
+    if json:
+        show_json(result)
+        return
+    _show_entropies(result)
+    if result.pairs:
+        _show_pairs(result)
+
+
+def _show_entropies(result: "Measurement") -> None:
+    entropies = [*result.entropies, *filter(None, [result.joint])]
+    conditional = [f"given {', '.join(result.given)}"] if result.given else []
+    rows = [
+        (
+            each.columns[0] if len(each.columns) == 1 else "together",
+            each.distinct,
+            *(each.entropy, each.conditional_entropy)[: 1 + len(conditional)],
+            f"{each.kind}, {each.method}",
+        )
+        for each in entropies
+    ]
+    say(f"Entropy, from {counted(result.rows, 'row')}", strong=True)
+    say()
+    show_table(["column", "values", f"entropy ({result.unit})", *conditional, "method"], rows)
+    say()
+    say("Entropy is how uncertain a column's value is in a new row.")
+    if any(each.kind == "differential" for each in entropies):
+        say("A differential entropy depends on the column's unit, and may be negative.")
+
+
+def _show_pairs(result: "Measurement") -> None:
+    from crossentropy.estimate.ranking import SIGNIFICANCE
+
+    given = f", given {', '.join(result.given)}" if result.given else ""
+    rows = [
+        (*pair.columns, f"{pair.information:.4f}", shown_p_value(pair.p_value), f"{pair.method}, {pair.test}")
+        for pair in result.pairs
+    ]
+    say()
+    say(f"Mutual information{given}", strong=True)
+    say()
+    show_table(["column", "with", f"information ({result.unit})", "p-value", "method"], rows)
+    say()
+    if found := [pair for pair in result.pairs if pair.p_value < SIGNIFICANCE]:
+        best = max(found, key=lambda pair: pair.information)
+        amount = f"{figure(best.information)} {result.unit}"
+        say(f"Knowing {best.columns[0]} removes {amount} of the uncertainty about {best.columns[1]}{given}.")
+    else:
+        say(f"These columns share no more than chance would give{given}.")
+    if len(result.pairs) > 1:
+        say("Each p-value is for its pair alone.")
