@@ -1,5 +1,6 @@
 """The `crossentropy` command: its subcommands, and how a run ends."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from crossentropy.cli.status import tell
 from crossentropy.core.errors import InputError
 
 COMMANDS = ("demo", "fit", "predict", "score", "rank", "measure", "capacity", "lesson")
+_COLLECT_AFTER = 200_000  # Importing makes that many objects and no garbage.
 
 
 def main() -> NoReturn:
@@ -22,9 +24,11 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files go.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_COLLECT_AFTER)
     status = run(sys.argv[1:])
     if status:  # What a closed pipe or a full disk did not take would fail again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # Spares a last search of every object that the libraries made.
     sys.exit(status)
 
 
@@ -38,7 +42,7 @@ def run(arguments: Sequence[str]) -> int:
         tell("Error", str(error))
         return 2
     except OSError as error:
-        tell("Error", f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        tell("Error", f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
     except MemoryError:
         tell("Error", "There is not enough memory. Use fewer columns, or set CROSSENTROPY_MEMORY lower.")
     return 1

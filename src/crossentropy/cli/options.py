@@ -15,6 +15,7 @@ from typer import Argument, Option
 
 from crossentropy.cli.status import showing_status
 from crossentropy.core.atomic import check_output
+from crossentropy.core.errors import InputError
 
 if TYPE_CHECKING:
     from crossentropy.tables.files import TableFile
@@ -59,20 +60,19 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(function).parameters
 
     def command(**given: Any) -> None:
-        with ExitStack() as stack:
-            status = stack.enter_context(
-                showing_status([str(each) for each in given.values() if isinstance(each, Path)])
-            )
-            inputs = [
-                value for name, value in given.items() if isinstance(value, Path) and name not in _OUTPUTS
-            ]
+        files = {
+            name: value for name, value in given.items() if isinstance(value, Path) and str(value) != "-"
+        }
+        inputs = [path for name, path in files.items() if name not in _OUTPUTS]
+        with showing_status() as status, ExitStack() as stack:
             if "table" in own:
                 from crossentropy.tables.files import open_table
 
                 reading = {name: given[name] if name in own else given.pop(name) for name in _READING}
-                status.table = given["table"] = stack.enter_context(open_table(given["table"], **reading))
-                inputs += given["table"].paths
-            _check_outputs([given.get(name) for name in _OUTPUTS], inputs)
+                table = given["table"] = stack.enter_context(open_table(given["table"], **reading))
+                stack.enter_context(status.about(table, [str(path) for path in files.values()]))
+                inputs += table.paths
+            _check_outputs(given, inputs)
             function(**given)
             sys.stdout.flush()
 
@@ -92,7 +92,12 @@ def _with_reading(own: Mapping[str, inspect.Parameter]) -> list[inspect.Paramete
     return [*{**own, "table": table}.values(), *(each for name, each in added.items() if name not in own)]
 
 
-def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
-    for path in outputs:
-        if path is not None and str(path) != "-":
-            check_output(path, inputs)
+def _check_outputs(given: dict[str, Any], inputs: list[Path]) -> None:
+    """Only rows can go to standard output, and only `predict`, which has `parts`, writes rows."""
+    outputs = [given[name] for name in _OUTPUTS if given.get(name) is not None]
+    if Path("-") in outputs and "parts" not in given:
+        raise InputError("A model or a page cannot go to standard output. Give the name of a file.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"--output and --report are both {outputs[0]}. Give each a file of its own.")
+    for path in set(outputs) - {Path("-")}:
+        check_output(path, inputs)

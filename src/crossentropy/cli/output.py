@@ -8,7 +8,9 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from crossentropy.cli.status import bar, printable
+from crossentropy.cli.status import bar
+from crossentropy.core.notation import figure, is_figure, printable
+from crossentropy.core.notation import percent as percent
 
 _UNLIMITED = 10_000  # A pipe or a file has no width, and what reads it wants each row on one line.
 _LONGEST_CELL = 200
@@ -30,7 +32,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     cells = [[_shortened(figure(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, header in enumerate(headers):
-        figures = all(_is_figure(row[place]) for row in cells)
+        figures = all(is_figure(row[place]) for row in cells)
         least = max((len(row[place]) for row in cells), default=0) if figures else None
         title = Text(_shortened(header))
         table.add_column(title, justify="right" if figures else "left", overflow="fold", min_width=least)
@@ -43,33 +45,6 @@ def show_json(result: Any) -> None:
     """Print one JSON object. Infinity is the string "Infinity", NaN is null, a frame is a list of rows."""
     bar.clear()
     print(json.dumps(_plain(result), indent=2, allow_nan=False))
-
-
-def figure(value: Any, digits: int = 4) -> str:
-    """A value as a person would write it.
-
-    >>> [figure(value) for value in (0.69314718, 12345, 3e-9, float("inf"), float("nan"), None, "text")]
-    ['0.6931', '12,345', '3.0e-09', 'infinite', '', '', 'text']
-    """
-    value = value.item() if hasattr(value, "item") else value
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value)
-    if isinstance(value, int):
-        return f"{value:,}"
-    if math.isinf(value):
-        return "infinite" if value > 0 else "-infinite"
-    return f"{value + 0.0:,.{digits}f}" if value == 0 or 10**-digits <= abs(value) < 1e9 else f"{value:.1e}"
-
-
-def percent(share: float | None) -> str:
-    """A share as a percentage.
-
-    >>> percent(0.1234)
-    '12.3%'
-    """
-    return f"{share:.1%}" if share is not None and math.isfinite(share) else figure(share)
 
 
 def _show(renderable: Any) -> None:
@@ -86,10 +61,6 @@ def _show(renderable: Any) -> None:
 
 def _shortened(text: str) -> str:
     return printable(text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 3] + "...")
-
-
-def _is_figure(text: str) -> bool:
-    return not text.replace("infinite", "").replace(" to ", "").strip("0123456789.,+-e%<> ") and text != "e"
 
 
 def _plain(value: Any) -> Any:

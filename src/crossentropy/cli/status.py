@@ -9,22 +9,13 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from crossentropy.core.errors import InputError, Remark
+from crossentropy.core.notation import printable
 from crossentropy.core.progress import listening
 
 if TYPE_CHECKING:
     from crossentropy.tables.files import TableFile
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ROW = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|\b([Rr])ow (\d+(?:,\d{3})*)\b""")
-
-
-def printable(text: str) -> str:
-    r"""Text that a terminal will show and not obey.
-
-    >>> print(printable("a\x1b[2Jb\n"))
-    a\x1b[2Jb\n
-    """
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def tell(kind: str, message: str) -> None:
@@ -77,44 +68,59 @@ class Status:
         self.table: TableFile | None = None
         self.said: set[str] = set()
 
-    def is_about_rows(self, message: str) -> bool:
-        """Whether a message comes from the library. The reader's own start with the name of a file."""
-        names = () if self.table is None else (self.table.name, *self.table.reader.layouts)
-        return bool(names) and not message.startswith(tuple(name + end for name in names for end in ": "))
-
-    def located(self, message: str) -> str:
-        """The library counts rows from 0; a person looks for them by their place in the file."""
-
-        def place(match: re.Match[str]) -> str:
-            if self.table is None or not match[1]:
-                return match[0]
-            found = self.table.place(int(match[2].replace(",", "")))
-            return found if match[1] == "r" else found[0].upper() + found[1:]
-
-        return _ROW.sub(place, message) if self.is_about_rows(message) else message
+    @contextmanager
+    def about(self, table: "TableFile", other_files: list[str]) -> Iterator[None]:
+        """Name this table in the errors of the enclosed work, unless they name another file."""
+        self.table = table
+        try:
+            yield
+        except InputError as error:
+            message = str(error)
+            if _from_reader(message, table) or any(
+                f" {name} " in f" {message[:-1]} " for name in other_files
+            ):
+                raise
+            raise InputError(f"{table.name}: {_located(message, table)}") from error
+        finally:
+            self.table = None
 
     def note(self, message: object, *_: object) -> None:
         """Show a remark, once."""
         if (text := str(message)) not in self.said:
             self.said.add(text)
-            tell("Note", self.located(text))
+            table = self.table
+            tell("Note", text if table is None or _from_reader(text, table) else _located(text, table))
 
 
 @contextmanager
-def showing_status(other_files: list[str]) -> Iterator[Status]:
-    """Show the remarks and the progress of the enclosed work, and name the table in its errors."""
+def showing_status() -> Iterator[Status]:
+    """Show the remarks and the progress of the enclosed work."""
     status = Status()
     with warnings.catch_warnings(), listening(bar.show if sys.stderr.isatty() else None), _compiling(status):
         warnings.simplefilter("always", Remark)
         warnings.showwarning = status.note  # type: ignore[assignment]
         try:
             yield status
-        except InputError as error:
-            if not status.is_about_rows(str(error)) or any(name in str(error) for name in other_files):
-                raise
-            raise InputError(f"{status.table and status.table.name}: {status.located(str(error))}") from error
         finally:
             bar.clear()
+
+
+def _from_reader(message: str, table: "TableFile") -> bool:
+    return message.startswith(
+        tuple(name + end for name in (table.name, *table.reader.layouts) for end in ": ")
+    )
+
+
+def _located(message: str, table: "TableFile") -> str:
+    """The library counts rows from 0; a person looks for them by their place in the file."""
+
+    def place(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
+        found = table.place(int(match[2].replace(",", "")))
+        return found if match[1] == "r" else found[0].upper() + found[1:]
+
+    return _ROW.sub(place, message)
 
 
 def _compiling(status: Status) -> Any:

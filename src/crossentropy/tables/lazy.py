@@ -32,6 +32,13 @@ def is_lazy(data: object) -> bool:
     return _ingester_of(type(data)) is not None  # type: ignore[arg-type]
 
 
+def column_names(data: Any) -> Any:
+    """The names of a frame's columns, lazy or not, or of an Arrow table's; None for anything else."""
+    if is_instance(data, "polars", "LazyFrame"):
+        return data.collect_schema().names()
+    return getattr(data, "column_names", getattr(data, "columns", None))
+
+
 def lazily(function: Callable[[Any], Array], data: Any, empty: Array, names: Sequence[str]) -> Any:
     """function(rows) over all the rows, not yet computed: a Dask array, or a LazyFrame with these columns.
 

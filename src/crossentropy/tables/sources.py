@@ -13,6 +13,8 @@ from crossentropy.tables.lazy import Ingester, ingester
 from crossentropy.tables.partitions import cut_like
 from crossentropy.tables.table import Block, Table
 
+_BY_DISTANCE: list[type] = [Held, Spilled, Remote]
+
 
 def tabulate(arguments: dict[str, Any], categorical: Collection[str] = ()) -> list[Table]:
     """One table for each argument, keyed by the name that messages should give it.
@@ -39,7 +41,7 @@ def _tabulate_lazy(arguments: dict[str, Any], categorical: Collection[str]) -> l
     for place, (ingest, members) in enumerate(families.items()):
         tables.update(zip(members, ingest(members, () if place else categorical), strict=True))
     check_lengths({name: tables[name].rows for name in arguments})
-    lead = max(tables.values(), key=lambda table: [Held, Spilled, Remote].index(type(table.blocks)))
+    lead = max(tables.values(), key=lambda table: _BY_DISTANCE.index(type(table.blocks)))
     return [cut_like(tables[name], lead) for name in arguments]
 
 

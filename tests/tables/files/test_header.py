@@ -65,6 +65,7 @@ def test_another_encoding_is_asked_for(read, encoding):
     [
         (CLEAN + "Total,60,\n", "line 5 looks like a row of totals", "last_row"),
         (CLEAN.replace("\n", "\nkg,cm,\n", 1), "line 2 looks like a row of units", "first_row"),
+        (CLEAN.replace("\n", "\n-,-,\n", 1), "line 2 looks like a row of units", "first_row"),
         (CLEAN.replace("\n", "\n(kg),,\n", 1), "line 2 looks like a row of units", "first_row"),
     ],
 )

@@ -98,7 +98,7 @@ def test_text_columns_keep_their_digits(saved):
 
 def test_labels_that_differ_in_case(saved):
     path = saved("y,x\nYes,1\nyes,2\nno,3\n")
-    with open_table(path) as table, pytest.raises(InputError, match="'Yes' and 'yes'.*--case"):
+    with open_table(path) as table, pytest.raises(InputError, match=r"'Yes' and 'yes'.*--case"):
         table.column("y")
     with open_table(path) as table, pytest.warns(Remark, match="--case fold"):
         table.select(["y"])

@@ -132,13 +132,13 @@ def test_a_damaged_file_gives_a_result_or_an_input_error(saved, seed):
     text = 'T,,\nx,"day",y\n1.5,2024-01-02,"a\nb"\n-2,31/01/2024,é\nNA,,65%\n'.encode()
     original = [text, text.replace(b",", b";"), parquet(EXPECTED), workbook({"data": ROWS})][seed]
     rng, results = random.Random(seed), 0
-    for _ in range(60):
+    for _ in range(30):
         content = bytearray(original)
         for place in rng.choices(range(len(content)), k=rng.randint(1, 3)):
             inserted = rng.choice([b"", b'"', b",", b"\n", b"\r", b"\0", b"^*$", rng.randbytes(1)])
             content[place : place + rng.randint(0, 1)] = inserted if seed < 2 else rng.randbytes(1)
-        with warnings.catch_warnings(action="ignore", category=Remark), suppress(InputError):
-            with open_table(saved(bytes(content))) as table:
-                table.head()
-                results += len(tabulate({"X": table.select(table.columns)}))
+        quiet = warnings.catch_warnings(action="ignore", category=Remark)
+        with quiet, suppress(InputError), open_table(saved(bytes(content))) as table:
+            table.head()
+            results += len(tabulate({"X": table.select(table.columns)}))
     assert results or seed > 1

@@ -35,8 +35,12 @@ def tidy(cells: pl.Series, reading: Reading) -> pl.Series:
     """Cells without the differences that nobody sees or means, and null where they are missing."""
     text = pl.first().str.replace(f"^'({FORMULA})", "$1").str.strip_chars().str.normalize("NFC")
     gap = text.is_in(reading.gaps) | (text.str.contains(_ERROR) & (reading.missing is None))
-    value = text.str.to_lowercase() if reading.case == "fold" else text
-    return cells.to_frame().select(pl.when(~gap).then(value).alias(cells.name)).to_series()
+    return cells.to_frame().select(pl.when(~gap).then(text).alias(cells.name)).to_series()
+
+
+def folded(cells: pl.Series) -> pl.Series:
+    """Text without the differences that are seldom meant: letter case, letter width, and a last full stop."""
+    return cells.str.normalize("NFKC").str.to_lowercase().str.replace(r"(\pL)\.$", "$1")
 
 
 def is_no_value(cells: pl.Series) -> pl.Series:

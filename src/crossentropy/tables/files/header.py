@@ -18,7 +18,7 @@ _SEPARATORS = "\t;,|"
 _DECLARATION = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*\r?\n', re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s?%?")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|")
+_UNIT = re.compile(r"[(\[].*[)\]]|-*")
 
 
 def find_layout(dialect: Dialect, reading: Reading) -> Layout:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from crossentropy.tables.files.forms import Form, is_no_value, parsed, quickly_parsed, tidy
+from crossentropy.tables.files.forms import Form, folded, is_no_value, parsed, quickly_parsed, tidy
 from crossentropy.tables.files.pieces import Piece, Reading
 
 _GLANCE = 64
@@ -51,6 +51,7 @@ def _converted(cells: pl.Series, form: Form, reading: Reading) -> tuple[pl.Serie
     distinct = (cells if quick is None else cells.filter(quick.is_null())).unique().drop_nulls()
     text = tidy(distinct, reading)
     if form.kind == "text":
+        text = folded(text) if reading.case == "fold" else text
         numbers = text.cast(pl.Float64, strict=False).count()
         return cells if text.equals(distinct) else cells.replace(distinct, text), 2 * numbers <= text.count()
     values = parsed(text, form)

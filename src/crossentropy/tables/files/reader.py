@@ -21,7 +21,7 @@ from crossentropy.core.errors import InputError, listing, remark
 from crossentropy.core.memory import table_room
 from crossentropy.core.progress import report
 from crossentropy.tables.alignment import to_wholes
-from crossentropy.tables.files.forms import Form
+from crossentropy.tables.files.forms import Form, folded
 from crossentropy.tables.files.inference import Group, Verdict, decide, decimal_marks, survey
 from crossentropy.tables.files.parsing import parse
 from crossentropy.tables.files.pieces import Layout, Piece, Reading
@@ -169,9 +169,10 @@ class Reader:
 
     def _check_case(self, selection: Selection, name: str, levels: pl.Series) -> None:
         """Two spellings of one label would be two classes. In a feature they cost little."""
-        twins = levels.filter(levels.str.to_lowercase().is_duplicated()).to_list()
-        if twins and not self.reading.case:
-            first, second = sorted(twins, key=lambda level: (level.lower(), level))[:2]
+        keyed = pl.DataFrame({"level": levels, "key": folded(levels)})
+        twins = keyed.filter(pl.col("key").is_duplicated()).sort("key", "level")["level"]
+        if len(twins) and not self.reading.case:
+            first, second = twins[:2]
             found = f"{self.name}: column {name!r} has both {first!r} and {second!r}"
             if selection.vector:
                 raise InputError(f"{found}. Pass --case fold if they are the same, or --case keep if not.")

@@ -44,13 +44,13 @@ class _Shape:
     format: str
     columns: dict[str, str]
     header: list[str]
-    numbers: dict[str, type[pl.DataType]]
+    numbers: dict[Any, Any]
     added: Callable[[Any], pl.DataFrame]
 
     def rows(self, piece: Piece, result: Any) -> pl.DataFrame:
         cells = piece.cells()
         absent = [pl.lit(None, pl.String).alias(name) for name in self.columns if name not in cells.schema]
-        cells = cells.with_columns(absent)[list(self.columns)].cast(dict(self.numbers), strict=False)
+        cells = cells.with_columns(absent)[list(self.columns)].cast(self.numbers, strict=False)
         cells.columns = list(self.columns.values())
         return cells.hstack(self.added(result))
 

@@ -1,0 +1,218 @@
+"""Every algorithm gives the answer that it gives in memory: from disk, on Dask's threads and on a cluster."""
+
+import os
+import signal
+from itertools import pairwise
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from distributed import Client, LocalCluster
+
+import crossentropy as ce
+from crossentropy.cli.app import run
+from crossentropy.core.cluster import Remote
+from crossentropy.core.spilled import Spilled
+from crossentropy.tables import lazy, partitions
+from crossentropy.tables.sources import tabulate
+
+ROWS = 1500
+CUTS = [0, 0, 200, 700, 700, 1200, ROWS]
+FEATURES = ["x", "count", "gappy", "level", "note"]
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Sorted by label, with a level and a whole column that the first partitions lack."""
+    rng = np.random.default_rng(0)
+    x, count, level = rng.normal(size=ROWS), rng.poisson(3, ROWS), rng.choice(list("abc"), ROWS)
+    p = 1 / (1 + np.exp(-x - (level == "a")))
+    columns = {"x": x, "count": count, "level": level, "p": p, "w": rng.random(ROWS)}
+    frame = pd.DataFrame(columns | {"y": np.where(rng.random(ROWS) < p, "yes", "no")})
+    frame = frame.sort_values("y", ignore_index=True)
+    frame["gappy"] = np.where(frame.index < 200, np.nan, rng.normal(size=ROWS))
+    frame["note"] = pd.Series(rng.choice(["u", "v"], ROWS)).where((frame.index >= 200) & (frame.x > 0))
+    frame.loc[1300:1320, "level"] = "rare"
+    return frame
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**settings, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as client:
+        yield client
+
+
+def awkward(frame):
+    """Each partition has the types that its own rows suggest, as when it is read from its own file."""
+    parts = [frame[start:stop] for start, stop in pairwise(CUTS)]
+    parts = [part if part.note.notna().any() else part.assign(note=np.nan) for part in parts]
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed([*map(dask.delayed, parts)], meta=frame[:0], verify_meta=False)
+
+
+@pytest.fixture(params=["disk", "threads", "cluster"])
+def far(request, frame, monkeypatch):
+    """The frame, out of memory."""
+    if request.param == "cluster":
+        request.getfixturevalue("client")
+    if request.param != "disk":
+        return awkward(frame)
+    monkeypatch.setenv("CROSSENTROPY_MEMORY", "200KB")
+    monkeypatch.setattr(lazy, "_BATCH_CELLS", 1)
+    return pl.from_pandas(frame).lazy()
+
+
+def pick(table, names):
+    if isinstance(table, pl.LazyFrame):
+        return table.select(names)
+    return table[names]
+
+
+def computed(result):
+    return result.collect().to_numpy() if isinstance(result, pl.LazyFrame) else result.compute()
+
+
+def logistic(table, **settings):
+    return ce.LogisticRegression(**settings).fit(pick(table, FEATURES), pick(table, "y"))
+
+
+def test_a_logistic_model_and_its_lazy_predictions(frame, far):
+    model, expected = logistic(far), logistic(frame)
+    X = pick(far, FEATURES)
+    np.testing.assert_allclose(computed(model.predict_proba(X)), expected.predict_proba(frame), atol=1e-7)
+    assert computed(model.predict(X)).ravel().tolist() == expected.predict(frame).tolist()
+
+
+JOBS = {
+    "weighted inference": lambda table: (
+        ce.LogisticRegression(alpha=0)
+        .fit(pick(table, FEATURES), pick(table, "y"), pick(table, "w"))
+        .summary()["std_error"]
+    ),
+    "softmax": lambda table: (
+        ce.LogisticRegression(categorical=["count"])
+        .fit(pick(table, ["x", "count"]), pick(table, "level"))
+        .summary()["coefficient"]
+    ),
+    "evaluate": lambda table: ce.evaluate(pick(table, FEATURES), pick(table, "y"), "logistic").log_loss,
+    "log loss": lambda table: ce.log_loss(pick(table, "y"), pick(table, "p"), positive="yes"),
+    "score": lambda table: ce.score(pick(table, "y"), pick(table, "p"), positive="yes").miscalibration,
+    "ranking": lambda table: ce.rank_features(pick(table, FEATURES), pick(table, "y"))["information"],
+    "entropy": lambda table: ce.estimate.entropy(pick(table, "level"), given=pick(table, "y")),
+    "information": lambda table: ce.estimate.mutual_information(pick(table, "level"), pick(table, "note")),
+}
+
+
+@pytest.mark.filterwarnings("ignore::crossentropy.Remark")
+@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+def test_an_answer_is_the_one_in_memory(frame, far, job):
+    np.testing.assert_allclose(np.asarray(job(far)), np.asarray(job(frame)), rtol=1e-5, atol=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore::crossentropy.Remark")
+def test_a_network(frame, far):
+    model = ce.MLPClassifier(hidden=(8,), members=2).fit(pick(far, FEATURES), pick(far, "y"))
+    best = ce.log_loss(frame.y, frame.p, positive="yes")
+    assert ce.log_loss(frame.y, model.predict_proba(frame), classes=model.classes_) < best + 0.02
+
+
+def test_the_engine_is_chosen_by_itself(far, request):
+    (table,) = tabulate({"X": pick(far, FEATURES)})
+    assert isinstance(table.blocks, Spilled) == isinstance(far, pl.LazyFrame)
+    assert isinstance(table.blocks, Remote) == ("client" in request.fixturenames)
+    assert table.schema.levels == {"level": ["a", "b", "c", "rare"], "note": ["u", "v"]}
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_arguments_that_are_cut_differently(request, remote):
+    if remote:
+        request.getfixturevalue("client")
+    rows = np.arange(100)
+    arguments = {
+        "in memory": rows,
+        "matrix": da.from_array(np.c_[rows, rows], chunks=((0, 30, 0, 70), 1)),
+        "vector": da.from_array(rows, chunks=7),
+        "query": pl.LazyFrame({"n": rows}),
+    }
+    tables = tabulate(arguments)
+    for together in zip(*(table.blocks for table in tables), strict=True):
+        for block in together:
+            assert block.numbers[:, 0].tolist() == [*range(together[0].start, block.start + together[0].rows)]
+    with pytest.raises(ce.InputError, match="has 100 rows, but y has 99"):
+        tabulate({"X": arguments["matrix"], "y": rows[1:]})
+
+
+def test_rows_of_no_fixed_order_stay_together():
+    query = pl.LazyFrame({"a": range(50_000)}).with_columns(b=pl.col("a")).unique()
+    first, second = tabulate({"X": query.select("a"), "y": query.select("b")})
+    assert first.blocks.sum(lambda left, right: (left.numbers != right.numbers).sum(), second.blocks) == 0
+
+
+def test_text_of_too_many_levels_is_an_identifier(monkeypatch):
+    monkeypatch.setattr(partitions, "MOST_LEVELS", 50)
+    keys = pd.Series([*map(str, range(99)), None])
+    (table,) = tabulate({"X": dd.from_pandas(keys, npartitions=5)})
+    assert table.schema.kinds == ("identifier",)
+    assert np.vstack([block.codes for block in table.blocks]).ravel().tolist() == [0] * 99 + [-1]
+
+
+def test_partitions_that_disagree_are_refused():
+    parts = [dask.delayed(pd.DataFrame({"a": values})) for values in ([1.5], ["word"])]
+    with (
+        dask.config.set({"dataframe.convert-string": False}),
+        pytest.raises(ce.InputError, match="numbers in one"),
+    ):
+        tabulate({"X": dd.from_delayed(parts, meta={"a": object}, verify_meta=False)})
+
+
+def test_an_error_on_a_worker_names_the_row_of_the_whole_table(client, frame):
+    broken = awkward(frame.assign(w=np.where(frame.index == 900, -1, 1)))
+    with pytest.raises(ce.InputError, match="row 900"):
+        ce.log_loss(broken.y, broken.p, positive="yes", sample_weight=broken.w)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_the_commands_on_a_folder(frame, cluster, tmp_path, monkeypatch, capsys, remote):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "parts").mkdir()
+    for place, (start, stop) in enumerate(pairwise(CUTS)):
+        frame[[*FEATURES, "y"]][start:stop].to_csv(f"parts/{place}.csv", index=False)
+    where = ["--scheduler", cluster.scheduler_address] if remote else []
+    monkeypatch.setenv("CROSSENTROPY_MEMORY", "200KB")
+    assert run(["fit", "parts", "--target", "y", "--model", "logistic", "-o", "model", *where]) == 0
+    expected = logistic(frame).predict_proba(frame)[:, 1]
+    for output, read in (("all.csv", pl.read_csv), ("all.parquet", pl.read_parquet)):
+        assert run(["predict", "model", "parts/*.csv", "-o", output, *where]) == 0
+        np.testing.assert_allclose(read(output)["p_yes"], expected, atol=1e-7)
+    assert run(["predict", "model", "parts", "-o", "scored", "--parts", *where]) == 0
+    assert run(["rank", "parts", "--target", "y", *where]) == 0
+    capsys.readouterr()
+    assert run(["score", "scored", "--outcome", "y", *where]) == 0
+    assert f"{ce.log_loss(frame.y, expected, positive='yes'):.4f}" in capsys.readouterr().out
+    assert sorted(os.listdir()) == ["all.csv", "all.parquet", "model", "parts", "scored"]  # noqa: PTH208
+
+
+def test_a_fit_outlives_a_worker(client, frame, monkeypatch):
+    expected, submit, calls = logistic(awkward(frame)), Remote.sum, iter(range(1000))
+    victim = min(client.run(os.getpid).values())
+
+    def sum_with_a_death(self, *arguments):
+        if next(calls) == 8:
+            os.kill(victim, signal.SIGKILL)
+        return submit(self, *arguments)
+
+    monkeypatch.setattr(Remote, "sum", sum_with_a_death)
+    model = logistic(awkward(frame))
+    assert next(calls) > 10
+    np.testing.assert_array_equal(model.predict_proba(frame), expected.predict_proba(frame))
