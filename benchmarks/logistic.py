@@ -1,5 +1,6 @@
 """The dense logistic fit beside its peers, at an equal objective."""
 
+import time
 import tracemalloc
 import warnings
 
@@ -8,7 +9,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 import crossentropy as ce
-from benchmarks.harness import race
+from benchmarks.harness import best_time, race
 
 
 def problem(rows, columns, classes=2, correlated=False, seed=0):
@@ -44,13 +45,18 @@ def race_fits(name, X, y, alpha, peers, target, l1_ratio=0.0, our_X=None):
         return ce.LogisticRegression(alpha, l1_ratio).fit(X if our_X is None else our_X, y)
 
     least, jobs = objective(ours(), X, y, alpha, l1_ratio), {}
+    patience = max(best_time(ours)[0] * 15, 0.1)
     for peer, make in peers.items():
         for tol in 10.0 ** np.arange(-2, -11, -1):
-            if objective(make(tol).fit(X, y), X, y, alpha, l1_ratio) <= least * (1 + 1e-8):
+            start = time.perf_counter()
+            reached = objective(make(tol).fit(X, y), X, y, alpha, l1_ratio) <= least * (1 + 1e-8)
+            if reached:
                 jobs[peer] = lambda make=make, tol=tol: make(tol).fit(X, y)
+            # Its first fit may include compiling.
+            if reached or (jobs and tol < 1e-2 and time.perf_counter() - start > patience):
                 break
-        else:
-            print(f"({name}: {peer} never reached the optimum)")
+        if not reached:
+            print(f"({name}: {peer} had not reached the optimum at tolerance {tol:g}, and was dropped)")
     race(
         name,
         ours,

@@ -80,7 +80,7 @@ def dense_lasso():
 def many_levels():
     """We start from the text; the peers are given the one-hot matrix for nothing."""
     frame, y = levels(300_000, [50_000, 1000, 50, 5])
-    peers = solvers(2.0, "lbfgs", "newton-cg") | {"liblinear": others(len(y), 2.0, 0)["liblinear"]}
+    peers = solvers(2.0, "newton-cg", "lbfgs") | {"liblinear": others(len(y), 2.0, 0)["liblinear"]}
     race_fits("300k rows, 51k levels", OneHotEncoder().fit_transform(frame), y, 2.0, peers, 2, our_X=frame)
 
 

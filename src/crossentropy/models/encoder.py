@@ -62,8 +62,10 @@ def fit_encoder(examples: Examples) -> Encoder:
     described = profile(table, examples.weights)
     left_out = {**examples.ignored, **dict.fromkeys(described.constants(), "constant")}
     left_out |= {name: "an identifier" for name in described.identifiers() if not _wanted(examples, name)}
-    numeric = tuple(name for name in schema.numeric if name not in left_out)
-    places = np.fromiter(map(schema.numeric.__getitem__, numeric), np.intp, len(numeric))
+    numeric, places = tuple(schema.names), np.arange(len(schema.names))
+    if left_out or schema.levels:  # Otherwise a hundred thousand columns need not be looked up one by one.
+        numeric = tuple(name for name in schema.numeric if name not in left_out)
+        places = np.array([schema.numeric[name] for name in numeric], np.intp)
     categories = tuple(_category(name, described) for name in schema.categorical if name not in left_out)
     statistics = _filled_moments(examples, described, places)
     return Encoder(

@@ -32,8 +32,8 @@ class Schema:
     @cached_property
     def numeric(self) -> dict[str, int]:
         """The place of each numeric column in `Block.numbers`."""
-        names = (name for name in self.names if name not in self.levels)
-        return {name: place for place, name in enumerate(names)}
+        names = [name for name in self.names if name not in self.levels] if self.levels else self.names
+        return dict(zip(names, range(len(names)), strict=True))
 
     @cached_property
     def categorical(self) -> dict[str, int]:

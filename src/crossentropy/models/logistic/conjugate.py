@@ -1,5 +1,6 @@
 """Newton steps by conjugate gradients, for models whose Hessian is too large to hold."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,6 @@ from crossentropy.models.logistic.objective import (
     transposed,
     variances,
 )
-from crossentropy.models.logistic.products import finish_gram, gram
 from crossentropy.models.logistic.solver import Penalty
 
 _MOST_PRODUCTS = 500
@@ -92,8 +92,8 @@ class ConjugateStep:
         objective = self.objective
         if not 2 < objective.dense <= min(_MOST_ROTATED, objective.rows):
             return None
-        correlations = objective.blocks.sum(_numeric_gram, objective.scaling, objective.dense)
-        finish_gram(correlations, objective.dense, *objective.scaling[1:3])
+        numeric = objective.scaling._replace(unit=objective.scaling.unit[: objective.dense])
+        correlations = replace(objective, blocks=objective.blocks.map(_without_sparse), scaling=numeric).gram
         values, vectors = np.linalg.eigh(correlations[1:, 1:] / correlations[0, 0])
         return np.maximum(values, 0.0), vectors
 
@@ -149,7 +149,5 @@ def _diagonal(rows: Rows, scaling: Scaling, curvature: Array) -> Array:
     return diagonal
 
 
-def _numeric_gram(rows: Rows, scaling: Scaling, dense: int) -> Array:
-    out = np.zeros((dense, dense))
-    gram(rows.design.without_sparse().unpacked(scaling), np.sqrt(rows.row_weights()), out)
-    return out
+def _without_sparse(rows: Rows) -> Rows:
+    return rows._replace(design=rows.design.without_sparse())

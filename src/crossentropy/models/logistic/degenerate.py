@@ -33,7 +33,7 @@ def aliased(objective: Objective, sample: Objective | None) -> Array:
 
 def _dependent(objective: Objective, threshold: float) -> Array:
     """Cholesky's factorisation of Z'Z, passing over each term that adds nothing."""
-    gram = objective.gram()
+    gram = objective.gram
     factor, found = np.zeros_like(gram), []
     for term in np.flatnonzero(objective.scaling.unit):
         column = gram[term:, term] - factor[term:, :term] @ factor[term, :term]

@@ -89,15 +89,6 @@ class Design(NamedTuple):
     def squared(self) -> "Design":
         return self._replace(values=readonly(np.square(self.values)))
 
-    def sparse_part(self, terms: int) -> Any:
-        """The sparse terms as a SciPy matrix."""
-        from scipy.sparse import csr_array
-
-        values = self.values if len(self.values) == len(self.indices) else np.ones(len(self.indices))
-        return csr_array(
-            (values, self.indices.view(np.int32), self.pointers.astype(np.int32)), (self.rows, terms)
-        )
-
     def take(self, rows: Array) -> "Design":
         """A copy of some rows."""
         numbers = self.numbers[rows] if self.whole else self.numbers[np.ix_(rows, self.columns)]

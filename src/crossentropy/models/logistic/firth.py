@@ -4,7 +4,7 @@ It minimises the loss - log det(H) / 2. That gradient is the plain one after eac
 extra weight, half on each class (Heinze and Schemper, 2002).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
@@ -77,7 +77,7 @@ class _FirthStep(DenseStep):
 
 def fit_firth(objective: Objective) -> tuple[Firth, Array, int]:
     """The penalised objective, its minimum, and the steps taken."""
-    firth = Firth(**vars(objective))
+    firth = Firth(*(getattr(objective, each.name) for each in fields(objective)))
     theta, _, steps = minimise(firth, _FirthStep(firth), objective.origin(), Penalty(0.0), tolerance=1e-14)
     return firth, theta, steps
 

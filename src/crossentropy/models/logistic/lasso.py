@@ -8,10 +8,10 @@ of the terms that might be nonzero.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import solve_triangular
 
 from crossentropy.core.jit import Array, kernel, readonly
+from crossentropy.models.logistic.columns import gather
 from crossentropy.models.logistic.dense import DenseStep
 from crossentropy.models.logistic.design import Scaling
 from crossentropy.models.logistic.objective import Objective, Point, Rows, logits_of, variances
@@ -76,28 +76,21 @@ class ColumnStep:
         return direction
 
     def _gather(self, penalty: Penalty) -> None:
+        """Gathering costs several passes, so it takes twice the terms that are needed, and is done seldom."""
         theta, _, gradient = self.point
-        nonzero = theta[1:].any(axis=1)
-        pull = np.where(nonzero, np.inf, np.abs(gradient[1:]).max(axis=1))
-        most = 2 * np.count_nonzero(nonzero) + _LEAST_CANDIDATES
-        bar = np.partition(pull, -most)[-most] if most < len(pull) else 0.0
-        if (
-            self.columns is None
-            or not np.isin(np.flatnonzero((pull >= bar) & (pull > penalty.lasso)) + 1, self.terms).all()
-        ):
-            self.terms = np.flatnonzero((pull >= bar) & (pull > 0.8 * penalty.lasso)) + 1
-            parts = self.objective.blocks.sum(_columns, self.objective.scaling, self.terms)
-            self.columns = sparse.vstack(parts, format="csr").tocsc()
+        pull = np.where(theta[1:].any(axis=1), np.inf, np.abs(gradient[1:]).max(axis=1))
+        newcomers = max(min(len(pull) // 16, self.objective.rows // 20), _LEAST_CANDIDATES)
+        most = min(2 * np.count_nonzero(pull == np.inf) + newcomers, np.count_nonzero(pull > penalty.lasso))
+        if self.columns is None or not np.isin(_strongest(pull, most), self.terms).all():
+            self.terms = _strongest(pull, 2 * most + newcomers)
+            self.columns = gather(self.objective, self.terms)
 
     def _for_output(self, output: int, penalty: Penalty) -> tuple[float, Array]:
         (theta, _, gradient), roots, terms = self.point, np.ascontiguousarray(self.roots[output]), self.terms
         scaling, total = self.objective.scaling, float(roots @ roots)
-        pointers, indices = (
-            readonly(self.columns.indptr, np.uint64),
-            readonly(self.columns.indices, np.uint32),
-        )
+        pointers, indices, unweighted = self.columns
         values, sums = np.empty(len(indices)), np.empty(len(terms))
-        _weigh(pointers, indices, self.columns.data, roots, values, sums)
+        _weigh(pointers, indices, unweighted, roots, values, sums)
         # The gathered sparse terms are not centred, so each differs from its term by a constant.
         shift = np.where(terms < self.objective.dense, 0.0, (scaling.center * scaling.unit)[terms])
         means = sums / total - shift
@@ -110,24 +103,12 @@ class ColumnStep:
         return -gradient[0, output] / total - float(means @ change), change
 
 
+def _strongest(pull: Array, count: int) -> Array:
+    return np.sort(np.argpartition(-pull, count)[:count] if count < len(pull) else np.arange(len(pull))) + 1
+
+
 def _variances(rows: Rows, scaling: Scaling, weights: Array) -> list[Array]:
     return [variances(rows, logits_of(rows.design, scaling, weights))]
-
-
-def _columns(rows: Rows, scaling: Scaling, terms: Array) -> list[Any]:
-    """Some terms of one block as a CSR matrix: numeric ones standardised, sparse ones only scaled."""
-    design, (fill, center, unit, _) = rows.design, scaling
-    dense = len(design.columns) + 1
-    numeric, others = terms[terms < dense], terms[terms >= dense]
-    numbers = design.numbers[:, design.columns[numeric - 1]]
-    part = sparse.csr_array(
-        (np.where(np.isnan(numbers), fill[numeric], numbers) - center[numeric]) * unit[numeric]
-    )
-    if not len(others):
-        return [part]
-    chosen = design.sparse_part(len(unit) - dense)[:, others - dense]
-    chosen.data *= unit[others][chosen.indices]
-    return [sparse.hstack([part, chosen], format="csr") if len(numeric) else chosen]
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ class Objective:
 
     def without(self, terms: Array) -> "Objective":
         """The same objective with some terms switched off."""
-        return replace(self, scaling=self.scaling.without(terms))
+        return replace(self, scaling=self.scaling.without(terms)) if len(terms) else self
 
     def at(self, theta: Array) -> Point:
         loss, gradient = self.blocks.sum(_loss_gradient, self.scaling, self.weights(theta))
@@ -89,9 +90,11 @@ class Objective:
 
     def hessian(self, theta: Array) -> Array:
         """The second derivatives, as a matrix over the entries of theta."""
-        if self.basis.size > 1 and not theta[1:].any():  # Every row then has the same probabilities.
+        if not np.count_nonzero(theta[1:]):  # Every row then has the same probabilities.
+            if self.basis.size == 1:
+                return self.gram * sigmoid_variance(theta[0, 0])
             p = probabilities_of(self.weights(theta[:1]))[0]
-            return np.kron(self.gram(), self.basis @ (np.diag(p) - np.outer(p, p)) @ self.basis.T)
+            return np.kron(self.gram, self.basis @ (np.diag(p) - np.outer(p, p)) @ self.basis.T)
         return self._matrix(self.blocks.sum(_grams, self.scaling, self.weights(theta), _curvatures))
 
     def with_hessian(self, theta: Array) -> tuple[Point, Array]:
@@ -99,9 +102,10 @@ class Objective:
         (loss, gradient), grams = self.blocks.sum(_both, self.scaling, self.weights(theta))
         return Point(theta, loss, self.free(gradient)), self._matrix(grams)
 
+    @cached_property
     def gram(self) -> Array:
-        """Z'Z with the rows' weights, from the Hessian of a sigmoid whose logits are all 0."""
-        return 4 * replace(self, basis=np.eye(1)).hessian(np.zeros((self.shape[0], 1)))
+        """Z'Z, with the rows' weights."""
+        return self._matrix(self.blocks.sum(_gram, self.scaling))
 
     def score_covariance(self, theta: Array) -> Array:
         """The summed outer products of the rows' gradients: the filling of the sandwich."""
@@ -211,6 +215,12 @@ def _slope_products(rows: Rows, logits: Array) -> Callable[[int, int], Array]:
     loss_slope(logits, rows.targets, np.empty(len(logits)), slopes)
     weighted = slopes.T * rows.row_weights()
     return lambda first, second: weighted[first] * weighted[second]
+
+
+def _gram(rows: Rows, scaling: Scaling) -> Array:
+    out = np.zeros((1, len(scaling.unit), len(scaling.unit)))
+    gram(rows.design.unpacked(scaling), np.sqrt(rows.row_weights()), out[0])
+    return out
 
 
 def _grams(

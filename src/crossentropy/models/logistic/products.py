@@ -10,6 +10,7 @@ from crossentropy.core.blas import add_gram, product
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import loss_slope, times
 from crossentropy.models.logistic.tiles import (
+    MOST_ROWS,
     Packed,
     flipped,
     load_tile,
@@ -23,7 +24,8 @@ from crossentropy.models.logistic.tiles import (
 @kernel
 def forward(block: Packed, weights: Array, logits: Array) -> None:
     """logits = Z weights."""
-    raw, step, scratch = _unscaled(block, weights), tile_rows(block), workspace(block)
+    raw, step = _unscaled(block, weights), tile_rows(block)
+    scratch = workspace(block, step)
     for start in range(0, len(logits), step):
         part = logits[start : start + step]
         _forward(read_tile(block, start, len(part), scratch), block[1], start, raw, part)
@@ -32,7 +34,8 @@ def forward(block: Packed, weights: Array, logits: Array) -> None:
 @kernel
 def backward(block: Packed, slopes: Array, gradient: Array) -> None:
     """gradient = Z' slopes. `gradient` must hold zeros."""
-    step, scratch = tile_rows(block), workspace(block)
+    step = tile_rows(block)
+    scratch = workspace(block, step)
     for start in range(0, len(slopes), step):
         part = slopes[start : start + step]
         _backward(read_tile(block, start, len(part), scratch), block[1], start, part, gradient)
@@ -44,7 +47,8 @@ def loss_gradient(
     block: Packed, weights: Array, targets: Array, row_weights: Array, gradient: Array
 ) -> float:
     """The summed loss, and its gradient in `gradient`, which must hold zeros. No row weights means ones."""
-    raw, step, scratch = _unscaled(block, weights), tile_rows(block), workspace(block)
+    raw, step = _unscaled(block, weights), tile_rows(block)
+    scratch = workspace(block, step)
     outputs, total = weights.shape[1], 0.0
     all_logits, all_slopes, losses = np.empty((step, outputs)), np.empty((step, outputs)), np.empty(step)
     for start in range(0, len(targets), step):
@@ -66,7 +70,10 @@ def loss_gradient(
 @kernel(reorder=True)
 def gram(block: Packed, roots: Array, out: Array) -> None:
     """Add the lower triangle of Z' diag(roots^2) Z to `out`, with the sparse terms not yet standardised."""
-    step, scratch, dense = tile_rows(block), workspace(block), len(block[0][3]) + 1
+    step = max(
+        min(MOST_ROWS, len(roots)), 1
+    )  # Arithmetic is the bound here, and BLAS does best on many rows.
+    scratch, dense = workspace(block, step), len(block[0][3]) + 1
     for start in range(0, len(roots), step):
         part, total = roots[start : start + step], 0.0
         tile = load_tile(block, start, len(part), scratch)
@@ -140,7 +147,7 @@ def _rescale(block: Packed, gradient: Array) -> None:
             gradient[j, k] = (gradient[j, k] - center[j] * total) * unit[j]
 
 
-@kernel(inner=True)
+@kernel(inner=True, reorder=True)
 def _forward(tile: Array, sparse: Packed, start: int, weights: Array, logits: Array) -> None:
     (rows, width), outputs, (pointers, indices, values) = tile.shape, weights.shape[1], sparse
     for k in range(outputs):

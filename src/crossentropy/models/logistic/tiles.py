@@ -9,6 +9,7 @@ from crossentropy.core.jit import Array, kernel
 
 Packed = tuple[Any, ...]  # A block as `Design.unpacked` gives it.
 
+MOST_ROWS = 512
 _PADDING = 8  # Columns a power of two apart would compete for the same cache lines.
 _RUN = 512  # Short rows are standardised several at a time, in runs long enough to vectorise well.
 
@@ -16,18 +17,18 @@ _RUN = 512  # Short rows are standardised several at a time, in runs long enough
 @kernel(inner=True)
 def tile_rows(block: Packed) -> int:
     """As many rows as keep a tile within the second-level cache."""
-    return max(min(512, 2**16 // (len(block[0][3]) + 1)), 16)
+    return max(min(MOST_ROWS, 2**16 // (len(block[0][3]) + 1)), 16)
 
 
 @kernel(inner=True)
-def workspace(block: Packed) -> tuple[Array, Array]:
+def workspace(block: Packed, rows: int) -> tuple[Array, Array]:
     """Room for a tile, and the fill, center and unit of each cell of a run."""
     width, (fill, center, unit) = len(block[0][3]), block[2]
     pattern = np.empty((3, width * max(_RUN // max(width, 1), 1)))
     for cell in range(pattern.shape[1]):
         term = cell % width + 1
         pattern[0, cell], pattern[1, cell], pattern[2, cell] = fill[term], center[term], unit[term]
-    return np.empty(width * (tile_rows(block) + _PADDING)), pattern
+    return np.empty(width * (rows + _PADDING)), pattern
 
 
 @kernel(inner=True)
