@@ -3,5 +3,6 @@
 from crossentropy.classifiers.evaluating import Evaluation, evaluate, scorer
 from crossentropy.classifiers.loading import load
 from crossentropy.classifiers.logistic import LogisticRegression
+from crossentropy.classifiers.mlp import MLPClassifier
 
-__all__ = ["Evaluation", "LogisticRegression", "evaluate", "load", "scorer"]
+__all__ = ["Evaluation", "LogisticRegression", "MLPClassifier", "evaluate", "load", "scorer"]

@@ -4,6 +4,7 @@ import os
 
 from crossentropy.classifiers.base import TableClassifier
 from crossentropy.classifiers.logistic import LogisticRegression
+from crossentropy.classifiers.mlp import MLPClassifier
 from crossentropy.models.model import Model
 from crossentropy.models.storage import load_model
 
@@ -15,4 +16,4 @@ def load(path: str | os.PathLike[str]) -> TableClassifier:
 
 def estimator_of(model: Model) -> TableClassifier:
     """The fitted estimator around a plain model."""
-    return LogisticRegression.from_model(model)
+    return (MLPClassifier if model.predictor.kind == "mlp" else LogisticRegression).from_model(model)

@@ -57,7 +57,7 @@ class Layers(NamedTuple):
         """Uniform weights of a variance that keeps the signals' size: He's for ReLU, else Glorot's."""
         for weights in self.weights(flat):
             outputs, inputs = weights.shape
-            limit = np.sqrt(6 / (inputs if self.activation == RELU else inputs + outputs))
+            limit = np.sqrt(6 / (max(inputs, 1) if self.activation == RELU else inputs + outputs))
             weights[...] = random.uniform(-limit, limit, weights.shape)
 
     def _blocks(self, flat: Array) -> list[Array]:

@@ -13,7 +13,7 @@ from crossentropy.core.blas import product
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import loss_slope, sigmoid
 from crossentropy.network.layers import IDENTITY, RELU, SIGMOID, SOFTMAX, Layers, Workspace
-from crossentropy.network.views import matrix, vector
+from crossentropy.network.views import matrix, readonly_matrix, vector
 
 MASK_STARTS = 4096
 
@@ -74,7 +74,7 @@ def compare(
             errors[j] = logits[j] - targets[j]
     else:
         losses = vector(work.losses, 0, forecasts)
-        truth = matrix(targets, 0, forecasts, min(given, classes))
+        truth = readonly_matrix(targets, 0, forecasts, min(given, classes))
         loss_slope(
             matrix(logits, 0, forecasts, classes), truth, losses, matrix(errors, 0, forecasts, classes)
         )

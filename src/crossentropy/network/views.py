@@ -30,3 +30,9 @@ def vector(_context: Any, buffer: Any, _start: Any, _length: Any) -> Any:
 def matrix(_context: Any, buffer: Any, _start: Any, _rows: Any, _columns: Any) -> Any:
     """The same as a row-major matrix."""
     return buffer.copy(ndim=2)(buffer, types.intp, types.intp, types.intp), _view
+
+
+@intrinsic
+def readonly_matrix(_context: Any, buffer: Any, _start: Any, _rows: Any, _columns: Any) -> Any:
+    """The same, of the type that `readonly` gives, so that a kernel which takes both is compiled once."""
+    return buffer.copy(ndim=2, readonly=True)(buffer, types.intp, types.intp, types.intp), _view
