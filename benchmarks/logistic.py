@@ -13,7 +13,7 @@ from benchmarks.harness import best_time, race
 
 
 def problem(rows, columns, classes=2, correlated=False, seed=0):
-    """Normal columns, or ones with a common factor, units from 0.01 to 100 and offsets; labels from a softmax."""
+    """Normal columns, or ones with common factors, offsets and units from 0.01 to 100; softmax labels."""
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, columns))
     if correlated:
@@ -36,7 +36,7 @@ def objective(model, X, y, alpha=0.0, l1_ratio=0.0):
 
 
 def race_fits(name, X, y, alpha, peers, target, l1_ratio=0.0, our_X=None):
-    """peers[name](tol) makes an estimator. Each gets the loosest tolerance that comes within 1e-8 of our optimum.
+    """peers[name](tol) makes an estimator. Each gets the loosest tolerance that is within 1e-8 of ours.
 
     The columns must be standardised unless alpha is 0, so that the penalties agree.
     """
@@ -93,10 +93,12 @@ def independent():
 
 
 def correlated():
-    """Unscaled columns leave no common penalty, so these fits have none, and ours computes standard errors too."""
+    """Unscaled columns leave no common penalty, so that fit has none, and ours gives standard errors too."""
     for name, shape, target in ("1M x 50", (1_000_000, 50), 6), ("100k x 500", (100_000, 500), 5):
         X, y = problem(*shape, correlated=True)
-        race_fits(f"{name}, correlated and unscaled", X, y, 0.0, solvers(0.0, "newton-cholesky"), target)
+        race_fits(f"{name}, correlated", standardised(X), y, 1.0, solvers(1.0, "newton-cholesky"), target)
+        peers = solvers(0.0, "newton-cholesky")
+        race_fits("the same, unscaled, with standard errors", X, y, 0.0, peers, target)
 
 
 def small():

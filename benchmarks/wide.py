@@ -15,7 +15,7 @@ from benchmarks.logistic import problem, race_fits, solvers, standardised
 
 
 def text(rows, words, length=50, seed=0):
-    """Counts of words whose frequencies follow Zipf's law, scaled to unit variance; 2% of the words matter."""
+    """Counts of words with frequencies by Zipf's law, scaled to unit variance; 2% of the words matter."""
     rng = np.random.default_rng(seed)
     frequencies = 1 / (np.arange(words) + 20)
     drawn = rng.choice(words, rows * length, p=frequencies / frequencies.sum()).astype(np.int32)

@@ -46,7 +46,8 @@ def evaluate(
     """Score a model on rows that it did not see, and fit it for use. This is what `crossentropy fit` prints.
 
     Small tables are cross-validated, and large ones have a stratified hold-out. "auto" tries both models, and
-    keeps the logistic one unless the network is clearly better. Losses are in nats unless `base` says otherwise.
+    keeps the logistic one unless the network is clearly better. Losses are in nats unless `base` says
+    otherwise.
 
     >>> x = [[value] for value in range(40)]
     >>> result = evaluate(x, ["low"] * 20 + ["high"] * 20, model="logistic", base=2)

@@ -88,7 +88,7 @@ class LogisticRegression(TableClassifier):
 
     @property
     def terms_(self) -> list[str]:
-        """The input's columns if all are numeric (one that was left out has coefficient 0), else every term."""
+        """The input's columns if all are numeric (one left out has coefficient 0), else every term."""
         return list(self._places())
 
     log_likelihood_ = _inferred("log_likelihood", "The log-likelihood, in nats.")

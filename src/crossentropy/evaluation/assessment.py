@@ -25,9 +25,9 @@ _WORTHWHILE = 0.005  # The least share of the logistic model's loss that the net
 class Assessment:
     """How each candidate did on held-out rows, and the one that was kept.
 
-    `scores`, `accuracies` and `models` are by name, "logistic" or "mlp". `models` holds the kept one, fitted to
-    all rows (but a large table's network is the one that was scored), and the other as it was on the first fold.
-    `difference` is the network's loss minus the logistic model's, where both were fitted.
+    `scores`, `accuracies` and `models` are by name, "logistic" or "mlp". `models` holds the kept one, fitted
+    to all rows (but a large table's network is the one that was scored), and the other as it was on the first
+    fold. `difference` is the network's loss minus the logistic model's, where both were fitted.
     """
 
     name: str

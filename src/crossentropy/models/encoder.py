@@ -15,7 +15,7 @@ from crossentropy.tables.table import Block, Kind, Level
 
 @dataclass(frozen=True)
 class Category:
-    """A categorical column's levels, with None last if values were missing, and each one's share of the rows."""
+    """A categorical column's levels, with None last if values were missing, and their shares of the rows."""
 
     name: str
     levels: tuple[Level | None, ...]
@@ -28,8 +28,8 @@ class Encoder:
 
     `names` and `kinds` cover every column, and `left_out` gives the reason for each one not in use. For each
     `numeric` column, `fill` stands in for a missing value: the median where the training rows had gaps, whose
-    share is `missing`, and otherwise the mean, which gives the average effect. `mean` and `scale` are the mean
-    and standard deviation once it is filled; the scale is 0 where only the gaps vary.
+    share is `missing`, and otherwise the mean, which gives the average effect. `mean` and `scale` are the
+    mean and standard deviation once it is filled; the scale is 0 where only the gaps vary.
     """
 
     names: tuple[str, ...]

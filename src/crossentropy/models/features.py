@@ -18,9 +18,9 @@ from crossentropy.tables.table import Block, Level, Schema, Table
 class Features(NamedTuple):
     """One block, as a model takes it.
 
-    The encoder's numeric columns are numbers[:, columns]: raw, with NaN for gaps, and perhaps the caller's own
-    array or a CSR matrix. `codes` has a column for each of its categories; a level that it never saw has the
-    code len(levels).
+    The encoder's numeric columns are numbers[:, columns]: raw, with NaN for gaps, and perhaps the caller's
+    own array or a CSR matrix. `codes` has a column for each of its categories; a level that it never saw has
+    the code len(levels).
     """
 
     numbers: Any
@@ -30,7 +30,7 @@ class Features(NamedTuple):
 
 
 class _Levels(NamedTuple):
-    """Where a category is in a block, and its codes' new numbers. A column of numbers is looked up instead."""
+    """Where a category is in a block, and its codes' new numbers. Numbers are looked up instead."""
 
     place: int
     renumber: Array | None
@@ -113,8 +113,8 @@ def _find(encoder: Encoder, schema: Schema) -> dict[str, str]:
     if not (encoder.named and schema.named):
         if len(schema.names) != len(encoder.names):
             raise InputError(
-                f"X has {len(schema.names)} features, but the model is expecting {len(encoder.names)} features "
-                "as input."
+                f"X has {len(schema.names)} features, but the model is expecting {len(encoder.names)} "
+                "features as input."
             )
         return dict(zip(encoder.names, schema.names, strict=True))
     present = set(schema.names)
@@ -151,7 +151,9 @@ def _codes(category: Category, values: Sequence[Level | None]) -> Array:
     """Each value's code. A value that differs from just one level in case, spacing or type is that level."""
     exact, unseen = {level: code for code, level in enumerate(category.levels)}, len(category.levels)
     codes = np.array([exact.get(value, unseen) for value in values], np.int32)
-    if strangers := [place for place in np.flatnonzero(codes == unseen) if values[place] is not None]:
+    if strangers := [
+        place for place in np.flatnonzero(codes == unseen).tolist() if values[place] is not None
+    ]:
         keys = [_folded(level) for level in category.levels]
         repeats = Counter(keys)
         alike = {key: code for code, key in enumerate(keys) if repeats[key] == 1}

@@ -30,8 +30,8 @@ class _Deal(NamedTuple):
 def split(examples: Examples, seed: int = 0) -> list[Fold]:
     """Every fold of a small table, or one of a larger table.
 
-    Each class deals its rows to the folds in rounds, each round from a random fold on. The only row of a class
-    is never held out, since no model could have heard of it.
+    Each class deals its rows to the folds in rounds, each round from a random fold on. The only row of a
+    class is never held out, since no model could have heard of it.
     """
     blocks, classes = examples.table.blocks, len(examples.classes)
     arguments = examples.targets, examples.weights, _is_tabulation(examples)

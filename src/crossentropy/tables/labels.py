@@ -51,7 +51,7 @@ def survey(table: Table) -> Survey:
 
 
 def read_labels(table: Table, name: str = "y") -> Labels:
-    """Find the classes. Floats within [0, 1] with a fraction among them are soft labels for classes 0 and 1."""
+    """Find the classes. Floats within [0, 1] with a fraction among them are soft labels for 0 and 1."""
     schema = table.schema
     if table.sparse or not schema.names:
         raise InputError(f"{name} must be one column of labels, or one distribution a row.")
@@ -81,9 +81,8 @@ def read_labels(table: Table, name: str = "y") -> Labels:
 def _check_count(classes: int, name: str) -> None:
     if classes > MOST_CLASSES:
         raise InputError(
-            f"{name} has more than {MOST_CLASSES:,} different values, which is the limit on classes. If it is a "
-            "quantity, cut it into a few classes or use a regression model; if it is an identifier, it is not "
-            "the label."
+            f"{name} has more than {MOST_CLASSES:,} different values, which is the limit on classes. If "
+            "it is a quantity, cut it into a few classes or use a regression model."
         )
 
 

@@ -1,4 +1,4 @@
-"""Each kind of step reaches the optimum, judged by a gradient that NumPy computes from a full design matrix."""
+"""Each kind of step reaches the optimum, judged by NumPy's gradient from a full design matrix."""
 
 import tracemalloc
 

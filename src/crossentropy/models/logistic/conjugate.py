@@ -141,7 +141,8 @@ def _diagonal(rows: Rows, scaling: Scaling, curvature: Array) -> Array:
     diagonal = np.tile(total, (len(unit), 1))
     if len(unit) > dense:
         sparse = design.without_numbers()
-        raw = Scaling(*np.zeros((2, len(unit) - dense + 1)), np.ones(len(unit) - dense + 1), False)
+        ones = np.ones(len(unit) - dense + 1)
+        raw = Scaling(fill=0 * ones, center=0 * ones, unit=ones, plain=False)
         first = transposed(sparse, raw, h)[1:]
         second = transposed(sparse.squared(), raw, h)[1:] if len(design.values) > 1 else first
         center, unit = center[dense:, None], unit[dense:, None]

@@ -47,29 +47,29 @@ def _dependent(objective: Objective, threshold: float) -> Array:
 def maximum_likelihood(objective: Objective, sample: Objective | None, start: Array) -> Optimum:
     """Fit without a penalty, ending with exact Newton steps, whose Hessian the standard errors need anyway.
 
-    At a true optimum those steps vanish. Under separation the loss has stopped falling, yet each one still moves
-    some row's logit by about 1.
+    At a true optimum those steps vanish. Under separation the loss has stopped falling, yet each one still
+    moves some row's logit by about 1.
     """
     step, total = DenseStep(objective, sample), float(objective.totals.sum())
     theta, _, steps = minimise(objective, step, start, Penalty(0.0))
     enough = 2 * step.tolerance if sample else 1e-14
-    for polish in range(1, _POLISHES + 1):
+    for _ in range(_POLISHES):
         step.restart(*objective.with_hessian(theta))
         direction = step.proposal(Penalty(0.0))
-        theta = theta + direction
+        theta, steps = theta + direction, steps + 1
         moving = total * np.vdot(direction, direction) > 1e-3 and _longest_move(objective, direction) > 0.05
-        if not moving and -np.vdot(step.point.gradient, direction) < enough * total:
+        if not moving and Penalty(0.0).gain(step.point, direction) < enough * total:
             break
     reach = np.abs(direction).max(axis=1)
     reach[0] = 0.0
-    return Optimum(step, theta, steps + polish, np.flatnonzero(moving & (reach > 1e-4 * reach.max())))
+    return Optimum(step, theta, steps, np.flatnonzero(moving & (reach > 1e-4 * reach.max())))
 
 
 def separating(objective: Objective, optimum: Optimum, owners: Array) -> Array:
     """The columns to name, given the column that owns each term.
 
-    Where the classes are completely apart every weight runs away, so the answer is the fewest of the strongest
-    columns that part them.
+    Where the classes are completely apart every weight runs away, so the answer is the fewest of the
+    strongest columns that part them.
     """
     if not _complete(optimum):
         return np.unique(owners[optimum.runaway])

@@ -1,4 +1,4 @@
-"""Steps from a Hessian held as a matrix: Newton's where it is cheap, and BFGS updates of it where it is not."""
+"""Steps from a Hessian held as a matrix: Newton's where it is cheap, and BFGS updates elsewhere."""
 
 import numpy as np
 from scipy.linalg.blas import dger
@@ -18,8 +18,8 @@ _SLOW = 0.05  # A step that promises more than this share of the last one's gain
 class DenseStep:
     """Starts from the Hessian of `guide`, a sample, if there is one.
 
-    The matrix is computed afresh, from all rows, when steps are poor and have cost as much as that would. So a
-    sample that misses a rare level or class does little harm.
+    The matrix is computed afresh, from all rows, when steps are poor and have cost as much as that would. So
+    a sample that misses a rare level or class does little harm.
     """
 
     tolerance = 1e-11

@@ -1,8 +1,9 @@
 """The design matrix, which is never formed.
 
-Its columns, called terms, are the intercept, the numeric columns, an indicator for each of those that had gaps,
-and each category's levels followed by one for unseen levels. A block keeps the numbers as they came, and the
-other terms (or a sparse input) as compressed rows. Kernels centre and scale the terms as they read them.
+Its columns, called terms, are the intercept, the numeric columns, an indicator for each of those that had
+gaps, and each category's levels followed by one for unseen levels. A block keeps the numbers as they came,
+and the other terms (or a sparse input) as compressed rows. Kernels centre and scale the terms as they read
+them.
 """
 
 from typing import Any, NamedTuple
@@ -60,7 +61,7 @@ def level_starts(encoder: Encoder) -> Array:
 
 
 class Design(NamedTuple):
-    """One block. Terms 1 to len(columns) are numbers[:, columns]; `indices` count from the term after them."""
+    """One block. Terms 1 to len(columns) are numbers[:, columns]; `indices` count from the next term."""
 
     numbers: Array
     columns: Array

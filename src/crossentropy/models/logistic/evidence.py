@@ -1,7 +1,8 @@
 """The ridge strength that maximises the marginal likelihood.
 
 MacKay's condition is alpha = gamma / |w|^2, where gamma counts the weights that the data determine. Each step
-of the outer loop takes one Newton step on that condition, in log alpha, under its quadratic model of the loss.
+of the outer loop takes one Newton step on that condition, in log alpha, under its quadratic model of the
+loss.
 """
 
 import math

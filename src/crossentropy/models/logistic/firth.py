@@ -1,7 +1,7 @@
 """Firth's fit for two classes, which stays finite under separation, and its profile-likelihood intervals.
 
-It minimises the loss - log det(H) / 2. That gradient is the plain one after each row is given its leverage h as
-extra weight, half on each class (Heinze and Schemper, 2002).
+It minimises the loss - log det(H) / 2. That gradient is the plain one after each row is given its leverage h
+as extra weight, half on each class (Heinze and Schemper, 2002).
 """
 
 from dataclasses import dataclass, fields, replace
@@ -23,7 +23,7 @@ _NEARLY = 0.01
 
 @dataclass(frozen=True)
 class Firth(Objective):
-    """The penalised objective. Its `hessian` is the plain one, which the BFGS updates of a step then correct."""
+    """The penalised objective. Its `hessian` is the plain one, which a step's BFGS updates correct."""
 
     def at(self, theta: Array) -> Point:
         factor = self._factor(theta)

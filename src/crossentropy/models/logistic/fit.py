@@ -71,7 +71,7 @@ def _check(alpha: Any, l1_ratio: Any) -> None:
 
 
 def _basis(outputs: int, alpha: Any, l1_ratio: float) -> Array:
-    """A plain fit holds the first class at 0; a ridge's optimum sums to 0 over the classes; a lasso's may not."""
+    """A plain fit holds the first class at 0. A ridge's optimum sums to 0 over classes; a lasso's may not."""
     if outputs == 1 or (alpha != 0 and l1_ratio):
         return np.eye(outputs)
     return np.eye(outputs)[1:] if alpha == 0 else helmert(outputs)

@@ -24,10 +24,10 @@ _QUANTILE = float(ndtri(0.975))
 
 @dataclass(frozen=True)
 class Inference:
-    """`table` is (std_error, lower, upper, p_value) by term and free output, with NaN for terms not estimated.
+    """`table` is (std_error, lower, upper, p_value) by term and free output, NaN for terms not estimated.
 
-    Intervals are at 95%. The likelihood-ratio test is against the model of intercepts alone; where weights are
-    relative, its statistic is divided by the mean design effect (Rao and Scott's first-order correction).
+    Intervals are at 95%. The likelihood-ratio test is against the model of intercepts alone; where weights
+    are relative, its statistic is divided by the mean design effect (Rao and Scott's first-order correction).
     """
 
     table: Array
@@ -54,7 +54,8 @@ def fit_plain(
 ) -> tuple[Array, int, Inference | None]:
     """Theta, the steps taken, and the inference. Each category's first level is its reference.
 
-    A `trial`, on part of a table, makes no remarks and no inference, and a separated softmax gets a slight ridge.
+    A `trial`, on part of a table, makes no remarks and no inference, and a separated softmax gets a slight
+    ridge.
     """
     if objective.size > MOST_PARAMETERS:
         raise InputError(
@@ -107,9 +108,16 @@ def _wald(step: DenseStep, theta: Array, relative: bool, aliases: list[str]) -> 
     table = np.array([errors, estimates - _QUANTILE * errors, estimates + _QUANTILE * errors, p_values])
     null = _null_log_likelihood(objective)
     return Inference(
-        table, "sandwich" if relative else "maximum likelihood", -step.point.loss, null, len(free) + theta.shape[1],
-        max(2 * (-step.point.loss - null), 0.0) / max(effect, 1e-300), len(free), aliases, [],
-    )  # fmt: skip
+        table=table,
+        method="sandwich" if relative else "maximum likelihood",
+        log_likelihood=-step.point.loss,
+        null_log_likelihood=null,
+        parameters=len(free) + theta.shape[1],
+        lr_statistic=max(2 * (-step.point.loss - null), 0.0) / max(effect, 1e-300),
+        lr_degrees=len(free),
+        aliased=aliases,
+        separated=[],
+    )
 
 
 def _firth(objective: Objective, aliases: list[str], columns: list[str]) -> tuple[Array, int, Inference]:
@@ -125,7 +133,8 @@ def _firth(objective: Objective, aliases: list[str], columns: list[str]) -> tupl
     table = np.full((4, *theta.shape), np.nan)
     table[0] = _standard_errors(objective, covariance)
     table[1:, on, 0] = lower * sizes, upper * sizes, 2 * ndtr(-np.abs(roots))
-    # With only an intercept, H is p (1 - p) times a fixed matrix: the penalty adds half a row of each class a term.
+    # With only an intercept, H is p (1 - p) times a fixed matrix: the penalty adds half a row of each class a
+    # term.
     null = np.zeros_like(theta)
     null[0] = np.diff(np.log(objective.totals + len(on) / 2))
     statistic = max(2 * (firth.value(null) - firth.value(theta)), 0.0)

@@ -1,8 +1,8 @@
 """Steps for a penalty with an L1 part: coordinate descent on the quadratic model, which leaves exact zeros.
 
 The model's Hessian reaches the kernel as A'A - v v', with A in compressed columns and the intercepts already
-minimised out. A is the Cholesky factor where the Hessian is held as a matrix, and otherwise the weighted columns
-of the terms that might be nonzero.
+minimised out. A is the Cholesky factor where the Hessian is held as a matrix, and otherwise the weighted
+columns of the terms that might be nonzero.
 """
 
 from typing import Any
@@ -51,7 +51,7 @@ class FactorStep(DenseStep):
 
 
 class ColumnStep:
-    """Coordinate descent on the columns of a working set: the nonzero terms and those most eager to join them.
+    """Coordinate descent on the columns of a working set: the nonzero terms and those most eager to join.
 
     A softmax's classes are modelled apart from each other.
     """
@@ -103,7 +103,7 @@ class ColumnStep:
         return -gradient[0, output] / total - float(means @ change), change
 
 
-def _strongest(pull: Array, count: int) -> Array:
+def _strongest(pull: Array, count: int | np.integer) -> Array:
     return np.sort(np.argpartition(-pull, count)[:count] if count < len(pull) else np.arange(len(pull))) + 1
 
 
@@ -139,8 +139,8 @@ def _descend(
 ) -> None:
     """Move `weights` by the d that minimises gradient'd + d'(A'A - v v')d / 2 + the penalty.
 
-    Sweeps pass over the weights at 0 until the rest have settled, which they have when a sweep gains less than
-    `accuracy` of all that was gained.
+    Sweeps pass over the weights at 0 until the rest have settled, which they have when a sweep gains less
+    than `accuracy` of all that was gained.
     """
     image, along_v, gained, whole = np.zeros(rows), 0.0, 0.0, True
     bends = np.empty(len(weights))

@@ -13,8 +13,8 @@ from crossentropy.core.losses import loss_slope, sigmoid_variance, softmax
 from crossentropy.models.encoder import Encoder
 from crossentropy.models.examples import Examples
 from crossentropy.models.features import Matching, match
-from crossentropy.models.logistic.products import backward, finish_gram, forward, gram, loss_gradient
 from crossentropy.models.logistic.design import NOTHING, Design, Scaling, design_of, level_starts, scaling_of
+from crossentropy.models.logistic.products import backward, finish_gram, forward, gram, loss_gradient
 from crossentropy.tables.table import Block
 
 
@@ -165,7 +165,7 @@ def probabilities_of(logits: Array) -> Array:
 
 
 def variances(rows: Rows, logits: Array) -> Array:
-    """The diagonal of each row's second derivative with respect to its logits, w p (1 - p). Overwrites logits."""
+    """w p (1 - p): the diagonal of each row's second derivative in its logits, which it overwrites."""
     if logits.shape[1] == 1:
         _sigmoid_variances(logits.reshape(-1), rows.weights)
         return logits

@@ -37,7 +37,7 @@ class _Trial:
 def along_path(
     examples: Examples, objective: Objective, l1_ratio: float, make_step: Callable[[Objective], Step]
 ) -> tuple[float, Array]:
-    """The best alpha, and a theta near its solution. The path falls from the least alpha that leaves all zeros."""
+    """The best alpha, and a theta near its solution. The path starts where all weights are 0."""
     origin, total = objective.origin(), float(examples.totals.sum())
     largest = float(np.abs(objective.at(origin).gradient[1:]).max(initial=0.0)) / l1_ratio
     trials = [_trial(objective, fold, make_step) for fold in split(examples)]

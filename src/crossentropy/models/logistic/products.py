@@ -1,7 +1,7 @@
 """Products with one block's standardised design matrix Z.
 
-A fit is bound by memory, so the kernels take a tile of rows at a time and do all their work on it while it is in
-the cache. Weights are terms by outputs. See `Design.unpacked` for the layout of `block`.
+A fit is bound by memory, so the kernels take a tile of rows at a time and do all their work on it while it is
+in the cache. Weights are terms by outputs. See `Design.unpacked` for the layout of `block`.
 """
 
 import numpy as np

@@ -9,9 +9,9 @@ from crossentropy.core.jit import Array, readonly
 from crossentropy.core.progress import listening
 from crossentropy.core.sampling import uniform
 from crossentropy.models.logistic.dense import DenseStep
-from crossentropy.models.logistic.solver import Penalty, minimise
 from crossentropy.models.logistic.design import joined
 from crossentropy.models.logistic.objective import Objective, Rows
+from crossentropy.models.logistic.solver import Penalty, minimise
 
 _LEAST_ROWS = 8000
 _ROWS_A_PARAMETER = 25
@@ -22,8 +22,8 @@ _SEED = 1
 def sample_of(objective: Objective) -> Objective | None:
     """An objective in memory that estimates this one, or None where the table is too small to need one.
 
-    Rows are drawn from the whole table, since files are often sorted, and each class gets an equal share, since
-    the rare ones carry the information. A drawn row is weighted by the inverse of its chance.
+    Rows are drawn from the whole table, since files are often sorted, and each class gets an equal share,
+    since the rare ones carry the information. A drawn row is weighted by the inverse of its chance.
     """
     wanted = max(_LEAST_ROWS, _ROWS_A_PARAMETER * objective.size)
     if wanted > _MOST_SHARE * objective.rows:

@@ -51,8 +51,8 @@ class Penalty(NamedTuple):
 class Step(Protocol):
     """A quadratic model of the loss, and a way to minimise it.
 
-    The loop ends once the gain that will be left after a step, judged by how fast the gains are falling, is less
-    than `tolerance` of the objective. That last step costs no pass over the data.
+    The loop ends once the gain that will be left after a step, judged by how fast the gains are falling, is
+    less than `tolerance` of the objective. That last step costs no pass over the data.
     """
 
     tolerance: float
@@ -78,7 +78,7 @@ def minimise(
     retune: Callable[[Point, float], tuple[float, bool]] | None = None,
     tolerance: float | None = None,
 ) -> Solution:
-    """Minimise the penalised objective. retune(point, alpha) revises alpha until it says that it is settled."""
+    """Minimise the penalised objective. retune(point, alpha) revises alpha and says when it is settled."""
     point, stumbled, before = objective.at(start), False, 0.0
     floor = 1e-3 * float(objective.totals.min())  # The loss of separable classes tends to 0.
     for steps in range(1, _MOST_STEPS + 1):
@@ -104,7 +104,7 @@ def minimise(
 def _line_search(
     objective: Objective, point: Point, direction: Array, penalty: Penalty, value: float, gain: float
 ) -> tuple[Point, bool]:
-    """The first point that is enough lower (Armijo's rule), backing off to the minimum of a fitted parabola."""
+    """The first point low enough by Armijo's rule, backing off to the minimum of a fitted parabola."""
     length = 1.0
     while length > 1e-20:
         trial = objective.at(point.theta + length * direction)

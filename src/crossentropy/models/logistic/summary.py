@@ -97,7 +97,7 @@ def _by_class(values: Array, terms: list[int]) -> Array:
 
 
 def _strengths(linear: Linear) -> Array:
-    """The standard deviation of what each term adds to the logit, which makes terms of any unit comparable."""
+    """The standard deviation of what each term adds to the logit, so that any two compare."""
     shares = scaling_of(linear.encoder).center
     shares[: len(linear.encoder.numeric) + 1] = 0.0
     deviations = np.sqrt(shares * (1 - shares))

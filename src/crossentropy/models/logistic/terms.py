@@ -33,7 +33,7 @@ def terms_of(encoder: Encoder) -> Terms:
 
 
 def in_own_units(weights: Array, scaling: Scaling) -> Array:
-    """The coefficients of the raw terms that give the same logits as `weights` do on the standardised ones."""
+    """The coefficients of the raw terms that give the same logits as `weights` do on standardised ones."""
     coefficients = weights * scaling.unit[:, None]
     coefficients[0] -= scaling.center @ coefficients
     return coefficients
