@@ -1,4 +1,4 @@
-"""Simulations in which the truth is known: do the intervals cover 95%, and do the tests reject 5% of nulls?"""
+"""Simulations with a known truth: do the intervals cover 95%, and do the tests reject 5% of nulls?"""
 
 import numpy as np
 from scipy.signal import lfilter
@@ -7,7 +7,6 @@ from scipy.special import expit, softmax
 import crossentropy as ce
 
 RUNS = 2000
-CALIBRATION_RUNS = 500  # Each of these holds a simulation of its own.
 
 
 def calibrated(generator, rows, classes=2, offset=0.0):
@@ -58,8 +57,8 @@ def comparison_size():
         ("relative weights, 200 rows", 200, 2, 0.0, False, True),
         ("any pair of 4, 200 rows", 200, 4, 0.0, False, False),
         ("`ordered`, 100 independent rows", 100, 2, 0.0, True, False),
-        ("`ordered`, 1,000 rows, errors with autocorrelation 0.7", 1000, 2, 0.7, True, False),
-        ("the same rows without `ordered`", 1000, 2, 0.7, False, False),
+        ("`ordered`, 1,000 rows, errors with autocorrelation 0.9", 1000, 2, 0.9, True, False),
+        ("the same rows without `ordered`", 1000, 2, 0.9, False, False),
     ]:
         generator, alarms = np.random.default_rng(0), 0
         for _ in range(RUNS):
@@ -80,9 +79,7 @@ def with_draws(generator, rows):
 
 
 def calibration_size():
-    print(
-        "\n| Calibrated forecasts | Mean miscalibration | Chance level | Called miscalibrated |\n|---|---|---|---|"
-    )
+    print("\n| Calibrated forecasts | Miscalibration | Chance level | Called faulty |\n|---|---|---|---|")
     for name, draw in [
         ("50 rows", lambda generator: (*calibrated(generator, 50), None)),
         ("1,000 rows", lambda generator: (*calibrated(generator, 1000), None)),
@@ -93,7 +90,7 @@ def calibration_size():
         ("outcomes 0, 0.5 and 1, 200 rows", lambda generator: with_draws(generator, 200)),
     ]:
         generator = np.random.default_rng(0)
-        samples = (draw(generator) for _ in range(CALIBRATION_RUNS))
+        samples = (draw(generator) for _ in range(RUNS))
         scores = (ce.score(y, p, sample_weight=weights) for y, p, weights in samples)
         figures = [
             (own.miscalibration, own.chance_miscalibration, own.calibration_p_value <= 0.05) for own in scores

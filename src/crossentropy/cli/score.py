@@ -76,12 +76,14 @@ def score(
 
 def _label(table: Table, outcome: str, text: str | None) -> Any:
     """An option is text, and must be read as the outcomes were."""
+    import polars as pl
+
     from crossentropy.forecasts.matching import read_label
-    from crossentropy.tables.sources import tabulate
 
     if text is None:
         return None
-    return text if tabulate({"y": table.column(outcome)})[0].schema.levels else read_label(text)
+    worded = table.selection([outcome]).text or table.head()[outcome].dtype == pl.String
+    return text if worded else read_label(text)
 
 
 def _verdict(result: "Comparison", place: Callable[[int], str]) -> str:

@@ -156,9 +156,9 @@ def _step(channel: Array, point: _Point, z: Array) -> tuple[Array, Array]:
         return dp, (products - z * dp) / p - z
 
     dp, dz = towards(np.zeros(len(p)))
-    reached = (p + _reach(p, dp) * dp) @ (z + _reach(z, dz) * dz)
+    now, reached = float(p @ z), float((p + _reach(p, dp) * dp) @ (z + _reach(z, dz) * dz))
     # The products must not fall far ahead of the true gap, or the point is stuck at the boundary.
-    goal = max((reached / (p @ z)) ** 3 * (p @ z), min(1e-2 * point.gap, p @ z))
+    goal = max((reached / now) ** 3 * now, min(1e-2 * point.gap, now))
     dp, dz = towards(goal / len(p) - dp * dz * _reach(p, dp) * _reach(z, dz))
     return p + _reach(p, dp) * dp, z + _reach(z, dz) * dz
 

@@ -55,8 +55,9 @@ def _constraints(features: Any, means: Any) -> tuple[Array, Array]:
         if unknown := [name for name in asked if name not in names]:
             raise InputError(f"means names {listing(unknown)}, but the features are {listing(names)}.")
         values = values[:, [names.index(name) for name in asked]]
-    values = values[:, None] if values.ndim == 1 else values
-    if values.ndim == 2 and values.shape[1] != len(wanted) == len(values):
+    if values.ndim == 1:
+        values = values[:, None]
+    elif values.ndim == 2 and values.shape[1] != len(wanted) == len(values):
         values = values.T
     if values.ndim != 2 or not len(values):
         raise InputError("features must have a row for each outcome, and a column for each feature.")

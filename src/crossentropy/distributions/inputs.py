@@ -13,7 +13,7 @@ from crossentropy.tables.columns import is_instance
 def numbers(data: Any, name: str) -> Array:
     """The values as an array of a real type, with NaN for any that are missing."""
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     try:
         # A mapping to lists is a table, with a column for each key.
         array = np.asarray(list(data.values())).T if isinstance(data, Mapping) else np.asarray(data)

@@ -143,10 +143,10 @@ def _divergence_sums(measure: int, p: Array, q: Array, total: Array, excess: Arr
     other = total - excess
     # The difference of the renormalised rows, without the rounding of either division.
     gap = (np.subtract(p, q, dtype=np.float64) - q * (excess / other)) / total
-    terms = np.empty(p.size)
-    flat = (readonly(each).reshape(-1) for each in (p / total, q / other, gap))
-    _divergence_terms(measure == JENSEN_SHANNON, *flat, terms)
-    return np.einsum("ij->i", terms.reshape(p.shape))[None]
+    terms = np.empty(p.shape)
+    p, q, gap = (readonly(each).reshape(-1) for each in (p / total, q / other, gap))
+    _divergence_terms(measure == JENSEN_SHANNON, p, q, gap, terms.reshape(-1))
+    return np.einsum("ij->i", terms)[None]
 
 
 @kernel

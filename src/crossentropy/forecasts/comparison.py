@@ -23,6 +23,8 @@ Measure = Literal["log_loss", "brier"]
 
 MOST_FORECASTS = 200
 
+_ROUNDING = 1e-13  # One forecast in two forms differs by this share of its loss, and always the same way.
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -118,19 +120,28 @@ def compare_scored(
     base: float | None = None,
 ) -> Comparison:
     """Compare results of `score_forecast` or `score_logits` on the same blocks, in the same `base`."""
-    pairs = []
-    for first, second in combinations(scored, 2):
-        (left, score), (right, _) = scored[first], scored[second]
-        measure: Measure = "log_loss"
-        mean, used = _mean_difference(left, right, measure, score, ordered, lags)
-        if mean.rows and not math.isfinite(mean.value):
-            measure = "brier"
-            mean, used = _mean_difference(left, right, measure, score, ordered, lags)
-        unit = nats_per_unit(base) if measure == "log_loss" else 1.0
-        (lower, upper), p = mean.interval(), mean.p_value()
-        interval = lower / unit, upper / unit
-        pairs.append(Pair(first, second, mean.value / unit, interval, p, p, int(mean.rows), measure, used))
+    pairs = [_pair(names, scored, ordered, lags, base) for names in combinations(scored, 2)]
     return Comparison({name: score for name, (_, score) in scored.items()}, _holm(pairs))
+
+
+def _pair(
+    names: tuple[Any, Any],
+    scored: Mapping[Any, tuple[Blocks[Scored], Score]],
+    ordered: bool,
+    lags: int | None,
+    base: float | None,
+) -> Pair:
+    (left, score), (right, _) = scored[names[0]], scored[names[1]]
+    measure: Measure = "log_loss"
+    mean, used = _mean_difference(left, right, measure, score, ordered, lags)
+    if mean.rows and not math.isfinite(mean.value):
+        measure = "brier"
+        mean, used = _mean_difference(left, right, measure, score, ordered, lags)
+    if abs(mean.value) <= _ROUNDING * min(getattr(score, measure), 1.0):
+        mean = mean._replace(value=0.0)
+    unit = nats_per_unit(base) if measure == "log_loss" else 1.0
+    (lower, upper), p = mean.interval(), mean.p_value()
+    return Pair(*names, mean.value / unit, (lower / unit, upper / unit), p, p, int(mean.rows), measure, used)
 
 
 def _by_name(forecasts: Any) -> Mapping[Any, Any]:

@@ -131,10 +131,11 @@ def _tally(rows: Observed, column: int) -> Tally:
         weight = np.ones(len(order)) if rows.weights is None else rows.weights[order]
         forecast, squares, events = forecast[order], weight * weight, outcomes[order] * weight
     changes = forecast[1:] != forecast[:-1]
-    if changes.all():
-        return Tally(forecast, weight, squares, events)
-    starts = np.flatnonzero(np.concatenate([[True], changes]))
-    return Tally(forecast[starts], *(np.add.reduceat(each, starts) for each in (weight, squares, events)))
+    if not changes.all():
+        starts = np.flatnonzero(np.concatenate([[True], changes]))
+        forecast = forecast[starts]
+        weight, squares, events = (np.add.reduceat(each, starts) for each in (weight, squares, events))
+    return Tally(forecast, weight, squares, events)
 
 
 def _keys(probabilities: Array, column: int) -> Array:

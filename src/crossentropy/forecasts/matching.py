@@ -49,7 +49,7 @@ class Matching:
             targets = np.where(blank, np.nan, renormalised(filled, self.name, block.start))
             return targets[:, 1:] if len(self.shares) == 2 else targets
         if self.numbers is None:
-            return 1.0 - block.numbers if self.flipped else block.numbers
+            return np.float64(1) - block.numbers if self.flipped else block.numbers
         places = block.codes if self.values is None else np.searchsorted(self.values, block.numbers)
         return np.append(self.numbers, np.nan)[places]  # A missing code is -1, and NaN sorts last.
 
@@ -168,11 +168,9 @@ def _for_distributions(
         return replace(
             by_class, columns=None, shares=np.array([own.index(each) for each in by_class.classes])
         )
-    # Columns that have no names are in the order of those that do.
-    if given is not None or (forecast.named and outcomes.named):
-        classes = _column_classes(forecast, names[1], given, own)
-    else:
-        classes = own = list(forecast.names) if forecast.named else own
+    classes = _column_classes(forecast, names[1], given, [positive])
+    if outcomes.named != forecast.named and set(classes) != set(own):
+        classes = own = own if outcomes.named else classes  # Columns without names follow those with them.
     _check_covered(own, classes, f"the columns of {names[1]} stand for {listing(classes)}", names[0])
     matching = _arranged(classes, classes, positive, names[0])
     return replace(matching, shares=np.array([own.index(label) for label in matching.classes]))

@@ -41,7 +41,9 @@ class Mean(NamedTuple):
 
         if self.value == 0 or not math.isfinite(self.error):
             return 1.0
-        return float(2 * stdtr(self.size - 1, -abs(self.value) / self.error)) if self.error else 0.0
+        if self.error <= 1e-12 * abs(self.value):
+            return 2 ** (1 - self.size)  # Equal values have no spread to judge by, only their common sign.
+        return float(2 * stdtr(self.size - 1, -abs(self.value) / self.error))
 
 
 def independent_mean(blocks: Blocks[Any], read: Reader, *arguments: Any, counts: bool) -> Mean:
@@ -85,7 +87,7 @@ def _totals(item: Any, read: Reader, *arguments: Any) -> tuple[int, float, float
         if weights is None:
             return len(values), len(values), len(values), float(values.sum())
         squares, total = (float(np.einsum("i,i", weights, other)) for other in (weights, values))
-    return np.count_nonzero(weights), float(weights.sum()), squares, total
+    return int(np.count_nonzero(weights)), float(weights.sum()), squares, total
 
 
 def _central_moments(

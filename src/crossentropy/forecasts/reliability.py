@@ -17,6 +17,7 @@ _LEAST_POINTS = 128
 _DRAWS = 2**18
 _LEAST_RUNS, _MOST_RUNS = 199, 999
 _MOST_TRIALS = 1e15
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Cells(NamedTuple):
@@ -91,8 +92,8 @@ def to_curves(fits: list[Cells], labels: Sequence[Any], counts: bool, softness: 
     dispersion = max(1 - softness / max(variance, softness), 1 / _MOST_TRIALS)
     curves = []
     for label, ((forecast, weight, squares, _, _), observed, *_) in zip(labels, fits, strict=True):
-        rows = weight if counts else np.rint(weight**2 / np.maximum(squares, np.finfo(float).tiny))
-        trials = np.clip(rows / dispersion, 1, _MOST_TRIALS).astype(np.int64)
+        rows = weight if counts else weight**2 / np.maximum(squares, np.finfo(float).tiny)
+        trials = _whole(np.clip(rows / dispersion, 1, _MOST_TRIALS))
         curves.append(Reliability(label, np.minimum(forecast, 1.0), observed, weight / weight.sum(), trials))
     return curves
 
@@ -106,6 +107,13 @@ def chance_miscalibrations(curves: Sequence[Reliability]) -> Array:
     # Classes are drawn apart, but their errors are tied: c equal ones have c / (c - 1) times the variance.
     classes = max(1 / sum(float(curve.forecast @ curve.share) ** 2 for curve in curves), 2.0)
     return draws.mean() + (draws - draws.mean()) * np.sqrt(classes / (classes - 1))
+
+
+def _whole(trials: Array) -> Array:
+    """Round some up and some down, so that neighbours keep their mean 1 / trials, which sets the variance."""
+    lower = np.floor(trials)
+    dither = np.arange(1, len(trials) + 1) * _GOLDEN % 1
+    return (lower + (dither < (trials - lower) * (lower + 1) / trials)).astype(np.int64)
 
 
 def _runs(points: int) -> int:
