@@ -85,9 +85,15 @@ NULLS = {
 
 
 def null_rejections(repeats=400):
+    """A permutation test gets 19 shuffles, the fewest that can reject at 5%."""
     print(f"\n| True null, {repeats} samples | Rows | Test | Rejected at 5% |\n|---|---|---|---|")
     for name, (draw, rows) in NULLS.items():
-        tests = [ce.estimate.independence_test(*each) for each in samples(draw, rows, repeats)]
+        first = ce.estimate.independence_test(*next(samples(draw, rows, 1)))
+        shuffles = 19 if first.permutations else None
+        tests = [
+            ce.estimate.independence_test(*each, permutations=shuffles)
+            for each in samples(draw, rows, repeats)
+        ]
         print(f"| {name} | {rows:,} | {tests[0].test} | {np.mean([t.p_value <= 0.05 for t in tests]):.1%} |")
 
 

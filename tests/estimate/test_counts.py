@@ -63,6 +63,6 @@ def test_more_combinations_than_an_integer_holds_stay_apart():
 
 
 def test_too_many_different_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(counts, "MOST_CELLS", 100)
-    with pytest.raises(InputError, match="over 100 different rows"):
-        tally([np.arange(101)]).distinct()
+    monkeypatch.setenv("CROSSENTROPY_MEMORY", "1MB")
+    with pytest.raises(InputError, match="over 10,485 different rows"):
+        tally([np.arange(100_000)]).distinct()

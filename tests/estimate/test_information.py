@@ -66,6 +66,10 @@ def test_only_the_values_matter(digits, rng):
     assert mutual_information(x, y, base=2) * np.log(2) == expected
 
 
+def test_cells_that_hold_about_k_rows_add_no_bias(rng):
+    assert mutual_information(*rng.normal(size=(2, 10_000)).round(1)) < 0.006
+
+
 def test_labels_may_be_integers_floats_or_text(rng):
     labels = rng.integers(10, size=1000)
     x = rng.normal(size=1000) + labels % 3

@@ -12,11 +12,12 @@ import numpy as np
 
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array, kernel, readonly
+from crossentropy.core.memory import memory_limit
 from crossentropy.core.threads import parallel_map
 
-MOST_CELLS = 100_000_000  # Different rows times columns, of 8 bytes each and as much again to sort them.
+_BYTES_A_CELL = 100  # What an estimate needs at its peak, for each column of each different row.
 _SMALL = 2**16  # A table of this many cells costs less than a sort.
-_BACKLOG = 2**22  # Parts are merged once they hold this many rows more than twice the first.
+_BACKLOG = 2**21  # Parts are merged once they hold this many cells more than twice the first.
 _PROBE = 512
 
 
@@ -48,6 +49,10 @@ class Part(NamedTuple):
     counts: Array | None
 
     @property
+    def cells(self) -> int:
+        return len(self.columns) * len(self.columns[0])
+
+    @property
     def weights(self) -> Array:
         return np.ones(len(self.columns[0])) if self.counts is None else self.counts
 
@@ -60,23 +65,20 @@ class Tally:
     backlog: int = 0
 
     def __add__(self, other: "Tally") -> "Tally":
-        backlog = self.backlog + other.backlog + len(other.parts[0].columns[0])
+        backlog = self.backlog + other.backlog + other.parts[0].cells
         total = Tally(self.parts + other.parts, backlog)
-        return total if backlog < _BACKLOG + len(self.parts[0].columns[0]) else Tally((total._merged(),))
+        return total if backlog < _BACKLOG + self.parts[0].cells else Tally((total._merged(),))
 
     def distinct(self) -> tuple[list[Coded], Array]:
         """Each different row once, in an order that the values alone decide, and its count."""
         columns, counts = self.parts[0] if len(self.parts) == 1 else self._joined()
-        if len(counts if counts is not None else columns[0]) < _SMALL // 4:
+        if len(columns[0]) < _SMALL // 4:
             coded = [encode(column) for column in columns]
         else:
             coded = parallel_map(lambda place: encode(columns[place]), len(columns))
         coded, counts = merge_rows(coded, counts)
-        if len(counts) * len(coded) > MOST_CELLS:
-            raise InputError(
-                f"These columns have over {MOST_CELLS // len(coded):,} different rows, more than an "
-                "estimate can hold. Round the numbers, or pass a random sample of the rows."
-            )
+        if len(counts) * len(coded) > _SMALL:
+            _check_room(len(counts), len(coded))
         return coded, counts
 
     def _joined(self) -> Part:
@@ -131,6 +133,14 @@ def merge_rows(columns: Sequence[Coded], counts: Array | None) -> tuple[list[Cod
     examples[groups.codes] = np.arange(rows)
     totals = np.bincount(groups.codes, counts).astype(np.float64, copy=False)
     return [Coded(column.codes[examples], column.values) for column in columns], totals
+
+
+def _check_room(rows: int, columns: int) -> None:
+    if rows > (most := memory_limit() // (_BYTES_A_CELL * columns)):
+        raise InputError(
+            f"These columns have over {most:,} different rows, more than an estimate can hold in this much "
+            "memory. Round the numbers, pass a random sample of the rows, or rank the columns instead."
+        )
 
 
 def _keys(columns: Sequence[Coded]) -> Array:

@@ -144,7 +144,17 @@ def neighbour_information(space: Space, k: int) -> float:
         return mean_digamma(count_near(axes, counts, centres, radius, tied), weights)
 
     xz, yz = _each(shadow, [[*x, *z], [*y, *z]], 0 if len(space.axes) > 2 else len(counts))
-    return (mean_digamma(inside, weights) + shadow(z)) - (xz + yz) + _category_correction(space)
+    corrections = _category_correction(space) - (_tie_correction(counts, k) if tied else 0.0)
+    return (mean_digamma(inside, weights) + shadow(z)) - (xz + yz) + corrections
+
+
+def _tie_correction(counts: Array, k: int) -> float:
+    """A row with just enough copies to fill its box has more than its share of them, by about one.
+
+    The excess fades as the copies outnumber k. The power 4 removed the bias on rounded independent columns.
+    """
+    copies = counts[counts > k] - 1
+    return float(((copies + 1) / copies * (k / copies) ** 4).sum() / counts.sum())
 
 
 def _category_correction(space: Space) -> float:
