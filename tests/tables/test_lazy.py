@@ -68,7 +68,7 @@ def far(request, frame, monkeypatch):
         request.getfixturevalue("client")
     if request.param != "disk":
         return awkward(frame)
-    monkeypatch.setenv("CROSSENTROPY_MEMORY", "200KB")
+    monkeypatch.setattr(lazy, "table_room", lambda: 20_000)
     monkeypatch.setattr(lazy, "_BATCH_CELLS", 1)
     return pl.from_pandas(frame).lazy()
 
@@ -92,6 +92,15 @@ def test_a_logistic_model_and_its_lazy_predictions(frame, far):
     X = pick(far, FEATURES)
     np.testing.assert_allclose(computed(model.predict_proba(X)), expected.predict_proba(frame), atol=1e-7)
     assert computed(model.predict(X)).ravel().tolist() == expected.predict(frame).tolist()
+
+
+def test_a_dask_array_in_and_out(frame):
+    X, y = da.from_array(frame[["x", "count"]].to_numpy(), chunks=(400, 1)), (frame.y == "yes").to_numpy()
+    model = ce.LogisticRegression().fit(X, y)
+    assert model.decision_function(X).shape == (ROWS,)
+    assert ce.log_loss(y, model.predict_proba(X)) == pytest.approx(
+        ce.log_loss(y, model.predict_proba(X.compute()))
+    )
 
 
 JOBS = {

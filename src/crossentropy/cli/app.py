@@ -24,6 +24,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files go.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our own threads do the work; its would only start.
     gc.set_threshold(_COLLECT_AFTER)
     status = run(sys.argv[1:])
     if status:  # What a closed pipe or a full disk did not take would fail again at exit.

@@ -65,21 +65,15 @@ class Remote(Blocks[Item]):
         return (self.client.gather(future) for future in self.futures)
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> Blocks[Result]:
-        from distributed import wait
-
-        futures = self._submit(function, arguments)
-        wait(futures)
-        for future in futures:
-            if future.status != "finished":
-                future.result()
-        return Remote(self.client, futures)
+        """Returns at once. A failure is raised by the first sum that needs the block."""
+        return Remote(self.client, self._submit(function, arguments))
 
     def sum(self, function: Callable[..., Result], *arguments: Any) -> Result:
         futures = self._submit(function, arguments)
         while len(futures) > _FAN_IN:
             groups = [futures[start : start + _FAN_IN] for start in range(0, len(futures), _FAN_IN)]
             futures = self.client.map(_total, groups, pure=False)
-        return _total(self.client.gather(futures))
+        return _total(self._gathered(futures))
 
     def room(self) -> int:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
@@ -98,8 +92,15 @@ class Remote(Blocks[Item]):
                 job = _job(partial(_work_on_sum, work), (index, *arguments))
                 pieces = self._submit(take, (index, *arguments))
                 futures.append(self.client.submit(job, pieces, key=f"member-{pieces[0].key}"))
-            results += self.client.gather(futures)
+            results += self._gathered(futures)
         return results
+
+    def _gathered(self, futures: list[Any]) -> list[Any]:
+        """Of several failures the earliest block's is raised, whichever happens first."""
+        try:
+            return self.client.gather(futures)
+        except InputError:
+            return [future.result() for future in futures]
 
     def _submit(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
         own = [each.items if isinstance(each, Held) else each.futures for each in arguments if _split(each)]

@@ -1,5 +1,7 @@
 """Tables that are not in memory: Polars LazyFrames, Dask collections, and columns of large files."""
 
+import math
+import uuid
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -50,11 +52,7 @@ def lazily(function: Callable[[Any], Array], data: Any, empty: Array, names: Seq
         return data.map_batches(
             lambda rows: _as_frame(apply(rows), names).cast(schema), schema=schema, streamable=True
         )
-    if hasattr(data, "map_partitions"):
-        return data.map_partitions(apply, meta=empty, enforce_metadata=False)
-    rows = data.rechunk({1: -1})
-    shape = {"drop_axis": 1} if empty.ndim == 1 else {"chunks": (rows.chunks[0], empty.shape[1:])}
-    return rows.map_blocks(apply, meta=empty, dtype=empty.dtype, **shape)
+    return _dask_array(apply, data, empty)
 
 
 @lru_cache
@@ -83,7 +81,7 @@ def _from_polars(arguments: dict[str, Any], categorical: Collection[str]) -> lis
         receipts = [*map(keep, joined.collect_batches(chunk_size=size))] or [keep(joined.clear().collect())]
     except pl.exceptions.ShapeError as error:
         raise InputError(f"{' and '.join(arguments)} must have the same number of rows ({error}).") from None
-    return reconciled_each(keeper.blocks(receipts), len(arguments))
+    return reconciled_each(keeper.blocks(receipts))
 
 
 def _from_dask(arguments: dict[str, Any], categorical: Collection[str]) -> list[Table]:
@@ -112,10 +110,10 @@ def _computed(parts: dict[str, list[Any]], categorical: Collection[str]) -> list
     tasks = [convert(*together) for together in zip(*parts.values(), strict=True)]
     report("Reading")
     if client := current_client():
-        return reconciled_each(Remote(client, client.compute(tasks)), len(parts))
+        return reconciled_each(Remote(client, client.compute(tasks)))
     keeper = Keeper(table_room())
     keep = dask.delayed(partial(_kept, keeper), pure=False)
-    return reconciled_each(keeper.blocks(dask.compute(*map(keep, tasks), scheduler="threads")), len(parts))
+    return reconciled_each(keeper.blocks(dask.compute(*map(keep, tasks), scheduler="threads")))
 
 
 def _named_wholes(names: list[str], categorical: Collection[str], *parts: Any) -> list[Whole]:
@@ -126,6 +124,21 @@ def _kept(keeper: Keeper, wholes: list[Whole]) -> Any:
     return keeper.keep(
         wholes, sum(8 * whole.block.numbers.size + whole.block.codes.nbytes for whole in wholes)
     )
+
+
+def _dask_array(apply: Callable[[Any], Array], data: Any, empty: Array) -> Any:
+    from dask.array import Array as DaskArray
+    from dask.task_spec import Alias, Task, TaskRef
+
+    parts, name = _partitions(data, "X", optimise=True), f"predict-{uuid.uuid4().hex}"
+    # The aliases of dask.dataframe.from_delayed carry wrong keys, on which the optimiser of arrays fails.
+    source = parts[0].dask.items()
+    graph = {key: Alias(key, task.target) if isinstance(task, Alias) else task for key, task in source}
+    for place, part in enumerate(parts):
+        key = (name, place, 0)[: 1 + empty.ndim]
+        graph[key] = Task(key, apply, TaskRef(part.key))
+    counts = data.chunks[0] if hasattr(data, "numblocks") else (math.nan,) * len(parts)
+    return DaskArray(graph, name, (counts, empty.shape[1:])[: empty.ndim], meta=empty)
 
 
 def _applied(function: Callable[[Any], Array], empty: Array, rows: Any) -> Array:

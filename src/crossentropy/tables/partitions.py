@@ -9,7 +9,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -73,17 +72,22 @@ class _Contents:
         return self
 
 
-def reconciled_each(wholes: Blocks[list[Whole]], count: int) -> list[Table]:
-    """The tables of `count` arguments whose partitions were converted side by side."""
-    return [_reconciled(wholes.map(itemgetter(place))) for place in range(count)]
+@dataclass(frozen=True)
+class _Counted(Table):
+    """A table that remembers its blocks' numbers of rows, which would take a pass to learn."""
+
+    counts: Sequence[int] = ()
 
 
-def _reconciled(wholes: Blocks[Whole]) -> Table:
-    contents, counts, sparse = wholes.sum(_describe)
-    schema = _shared_schema(contents)
-    dtype = np.result_type(*contents.dtypes) if contents.dtypes else np.dtype(np.float64)
-    blocks = wholes.map(_conformed, Held([0, *accumulate(counts)][:-1]), schema, dtype)
-    return Table(schema, sum(counts), blocks, contents.vector, bool(sparse))
+def reconciled_each(wholes: Blocks[list[Whole]]) -> list[Table]:
+    """The tables of several arguments whose partitions were converted side by side."""
+    tables: list[Table] = []
+    for place, (contents, counts, sparse) in enumerate(wholes.sum(_describe_each)):
+        schema, starts = _shared_schema(contents), Held([0, *accumulate(counts[:-1])])
+        dtype = np.result_type(*contents.dtypes or [np.float64])
+        blocks = wholes.map(_conformed, place, starts, schema, dtype)
+        tables.append(_Counted(schema, sum(counts), blocks, contents.vector, bool(sparse), counts))
+    return tables
 
 
 def placed(items: Sequence[Any], client: Any, size: int = 0) -> Blocks[Any]:
@@ -95,11 +99,10 @@ def placed(items: Sequence[Any], client: Any, size: int = 0) -> Blocks[Any]:
 
 def cut_like(table: Table, lead: Table) -> Table:
     """A table with the same number of rows as `lead`, in blocks that are cut and kept as its are."""
-    if table is lead:
-        return table
-    have, want = (each.blocks.sum(_row_count) for each in (table, lead))
+    have, want = _counts(table), _counts(lead)
     if have == want and type(table.blocks) is type(lead.blocks):
         return table
+    table = _Counted(table.schema, table.rows, table.blocks, table.vector, table.sparse, want)
     starts, home = [0, *accumulate(want)], lead.blocks
     if isinstance(home, Remote) and isinstance(table.blocks, Remote):
         groups = _overlapping(zip(table.blocks.futures, have, strict=True), starts)
@@ -110,6 +113,10 @@ def cut_like(table: Table, lead: Table) -> Table:
         return replace(table, blocks=Remote(home.client, list(blocks)).map(Block._make))
     keeper = Keeper(0 if isinstance(home, Spilled) else sys.maxsize)
     return replace(table, blocks=keeper.blocks([keeper.keep(block, 0) for block in blocks]))
+
+
+def _describe_each(wholes: list[Whole]) -> tuple[Any, ...]:
+    return tuple(map(_describe, wholes))
 
 
 def _describe(whole: Whole) -> tuple[_Contents, list[int], int]:
@@ -170,7 +177,8 @@ def _mixture(name: str, kinds: set[Kind]) -> InputError:
     )
 
 
-def _conformed(whole: Whole, start: int, schema: Schema, dtype: np.dtype[Any]) -> Block:
+def _conformed(wholes: list[Whole], which: int, start: int, schema: Schema, dtype: np.dtype[Any]) -> Block:
+    whole = wholes[which]
     own, (numbers, own_codes, _), rows = whole.schema, whole.block, whole.block.rows
     if own.numeric != schema.numeric:
         numbers = np.empty((rows, len(schema.numeric)), dtype, order="F")
@@ -190,8 +198,8 @@ def _renumbering(own: Sequence[Any], shared: Sequence[Any]) -> Array:
     return np.array([*places, MISSING], np.int32)
 
 
-def _row_count(block: Block) -> list[int]:
-    return [block.rows]
+def _counts(table: Table) -> Sequence[int]:
+    return table.counts if isinstance(table, _Counted) else [block.rows for block in table.blocks]
 
 
 def _overlapping(blocks: Iterator[tuple[Any, int]], starts: list[int]) -> Iterator[list[Any]]:

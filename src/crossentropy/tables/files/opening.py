@@ -27,7 +27,7 @@ from crossentropy.tables.partitions import placed
 
 _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PIECE = 2**23
+_PIECE = 2**22
 _CLUSTER_PIECE = 2**26  # A task costs the scheduler about a millisecond.
 
 

@@ -76,7 +76,7 @@ class Reader:
             text = {name for each in selections for name in each.text}
             shapes = {name: replace(each, source=None) for name, each in arguments.items()}
             wholes = self._read(names, text, _wholes, shapes, categorical)
-            self._tables[key] = reconciled_each(wholes, len(shapes))
+            self._tables[key] = reconciled_each(wholes)
             for selection, table in zip(selections, self._tables[key], strict=True):
                 for name, levels in table.schema.levels.items():
                     self._check_case(selection, name, pl.Series(levels, strict=False).cast(pl.String))
