@@ -3,6 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from crossentropy.models.encoder import Encoder, fit_encoder
 from crossentropy.models.examples import Examples, read_examples
 from crossentropy.models.model import Model, Output, Predictor, Training
 from crossentropy.models.storage import save_model
+from crossentropy.tables.lazy import is_lazy, lazily
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -57,7 +59,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any) -> Array:
         """Each row's most probable class."""
-        return self._predict(X, "class_numbers", as_classes=True)
+        return self._predict(X, "class_numbers")
 
     def predict_proba(self, X: Any) -> Array:
         """Each row's probabilities, in the order of `classes_`. None is exactly 0 or 1."""
@@ -69,15 +71,16 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def decision_function(self, X: Any) -> Array:
         """The logits: for two classes the log odds of the second, else one column a class."""
-        logits = self._predict(X, "logits")
-        return logits[:, 0] if logits.shape[1] == 1 else logits
+        return self._predict(X, "logits")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `load` reads. If that fails, a file already there stays as it was."""
         save_model(self._fitted(), path)
 
-    def _predict(self, X: Any, output: Output, as_classes: bool = False) -> Array:
+    def _predict(self, X: Any, output: Output) -> Array:
         model = self._fitted()
+        if is_lazy(X):
+            return lazily(partial(self._predict, output=output), X, *self._empty_output(output))
         try:
             result = model.predict(X, output)
         except InputError as error:  # scikit-learn's wording names the estimator.
@@ -85,7 +88,18 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
                 str(error).replace("the model is expecting", f"{type(self).__name__} is expecting"),
             )
             raise
-        return self.classes_[result] if as_classes else result
+        if output == "class_numbers":
+            return self.classes_[result]
+        return result[:, 0] if result.shape[1] == 1 else result
+
+    def _empty_output(self, output: Output) -> tuple[Array, list[str]]:
+        """The output for no rows, and the names of its columns in a LazyFrame."""
+        if output == "class_numbers":
+            return self.classes_[:0], ["predicted"]
+        if output == "logits" and len(self.classes_) == 2:
+            return np.empty(0), ["logit"]
+        prefix = {"logits": "logit", "probabilities": "p", "log_probabilities": "log_p"}[output]
+        return np.empty((0, len(self.classes_))), [f"{prefix}_{each}" for each in self.classes_]
 
     def _fitted(self) -> Model:
         if not hasattr(self, "model_"):

@@ -11,6 +11,7 @@ from crossentropy.core.errors import InputError, counted, listing, remark
 from crossentropy.core.jit import Array
 from crossentropy.tables.frames import default_names
 from crossentropy.tables.labels import read_labels
+from crossentropy.tables.lazy import column_names
 from crossentropy.tables.sources import tabulate
 from crossentropy.tables.table import Level, Table
 from crossentropy.tables.weights import WeightKind, read_weights
@@ -103,7 +104,7 @@ def _column_names(features: Any, columns: Iterable[str | int] | str | None) -> f
         return frozenset()
     listed = [columns] if isinstance(columns, str | int) else list(columns)
     places = [int(column) for column in listed if not isinstance(column, str)]
-    names = getattr(features, "column_names", getattr(features, "columns", None))
+    names = column_names(features)
     if names is None or list(names) == [*range(len(names))]:
         names = default_names(max(places, default=0) + 1)
     if any(not 0 <= place < len(names) for place in places):
