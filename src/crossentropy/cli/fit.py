@@ -1,16 +1,19 @@
 """`crossentropy fit`: from a raw table to a scored, saved model."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from crossentropy.cli.options import Bits, Json, Table, base
+from crossentropy.cli.options import Bits, Json, Report, Table, base
 from crossentropy.cli.output import figure, percent, say, show_json, show_table
-from crossentropy.core.errors import InputError, counted
+from crossentropy.cli.pages import save_page
+from crossentropy.core.errors import InputError, Remark, counted
 
 if TYPE_CHECKING:
+    from crossentropy.estimate.ranking import Ranking
     from crossentropy.evaluation import Assessment
     from crossentropy.models.examples import Examples
     from crossentropy.models.model import Model
@@ -42,6 +45,7 @@ def fit(
     seed: Annotated[int, Option(min=0, help="Seeds the folds and the network.")] = 0,
     bits: Bits = False,
     json: Json = False,
+    report: Report = None,
 ) -> None:
     """Fit a classifier, score it on held-out rows, and save it."""
     from crossentropy.evaluation import assess
@@ -61,10 +65,26 @@ def fit(
         save_model(result.fitted, output)
     if json:
         show_json({"target": target, **result.to_dict(), **_inference(result.fitted)})
-        return
-    show_assessment(result, target)
-    if output:
-        say(f"Saved to {output}: the model of {counted(result.fitted.training.rows, 'row')}.")
+    else:
+        show_assessment(result, target)
+        if output:
+            say(f"Saved to {output}: the model of {counted(result.fitted.training.rows, 'row')}.")
+    if report:
+        from crossentropy.reports.fits import fit_page
+
+        ranked = None if weight else _ranking(table, target, result.fitted, table.find_all(categorical), bits)
+        save_page(fit_page(result, target, ranked), report)
+
+
+def _ranking(table: Table, target: str, model: "Model", text: list[str], bits: bool) -> "Ranking | None":
+    """The columns that the model uses, ranked. The fit has already made the remarks about these rows."""
+    from crossentropy.estimate.ranking import ranking
+
+    if not (names := list(model.encoder.used)):
+        return None
+    features = table.select(names, text=[name for name in text if name in names])
+    with warnings.catch_warnings(action="ignore", category=Remark):
+        return ranking(features, table.column(target, text=target in text), base=base(bits))
 
 
 def examples_of(
@@ -101,7 +121,8 @@ def show_assessment(result: "Assessment", target: str) -> None:
     from crossentropy.evaluation.assessment import TITLES
 
     model = result.fitted
-    sizes = f"{len(model.classes):,} classes, {counted(result.rows, 'row')}, {counted(len(model.encoder.used), 'column')}"
+    columns = counted(len(model.encoder.used), "column")
+    sizes = f"{len(model.classes):,} classes, {counted(result.rows, 'row')}, {columns}"
     weights = f"; weights are {model.training.weight_kind}" if model.training.weight_kind else ""
     say(f"Predicting {target} ({sizes}{weights}), scored by {result.method}.", strong=True)
     say()
@@ -147,9 +168,9 @@ def _show_terms(result: "Assessment") -> None:
     if inference:
         say(
             f"Log-likelihood {figure(inference['log_likelihood'])} nats, against "
-            f"{figure(inference['null_log_likelihood'])} for the base rates. AIC {figure(inference['aic'], 2)}. "
-            f"Likelihood-ratio test: {figure(inference['lr_statistic'], 2)} on "
-            f"{counted(inference['lr_degrees'], 'degree')} of freedom, p = {inference['lr_p_value']:.2g}."
+            f"{figure(inference['null_log_likelihood'])} for the base rates. AIC "
+            f"{figure(inference['aic'], 2)}. Likelihood-ratio test: {figure(inference['lr_statistic'], 2)} "
+            f"on {counted(inference['lr_degrees'], 'degree')} of freedom, p = {inference['lr_p_value']:.2g}."
         )
 
 
