@@ -153,3 +153,11 @@ def test_given_weights_are_copied_and_pickles_keep_them():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ce.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_prediction_does_not_depend_on_the_rows_around_it(dtype):
+    net, X, _ = example([51, 131, 64, 1, 37, 3], "relu", "identity", 101, dtype=dtype)
+    together = net.predict(X)
+    np.testing.assert_array_equal(together, np.vstack([net.predict(row) for row in X]))
+    np.testing.assert_allclose(together, plain_outputs(net, X, "relu", "identity"), atol=1e-4)

@@ -173,12 +173,11 @@ class Network:
         def task(index: int) -> None:
             rows = slice(index * stride, (index + 1) * stride)
             sums = np.empty(outputs[rows].shape)
-            signals = aligned(min(len(sums), 128) * layers.before[-1], self.dtype)
+            signals = aligned(min(len(sums), 96) * layers.before[-1], self.dtype)
             output_sums(layers, self._parameters, signals, inputs[rows], sums)
             outputs[rows] = self._activated(sums)
 
-        with serial_blas():
-            parallel_map(task, -(-len(inputs) // stride))
+        parallel_map(task, -(-len(inputs) // stride))
         return outputs
 
     def loss(self, X: ArrayLike, Y: ArrayLike, loss: str | None = None) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 from crossentropy.core.blas import product
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import loss_slope, sigmoid
+from crossentropy.network.affine import affine
 from crossentropy.network.layers import IDENTITY, RELU, SIGMOID, SOFTMAX, Layers, Workspace
 from crossentropy.network.views import matrix, readonly_matrix, vector
 
@@ -34,12 +35,8 @@ def forward(
         sums = matrix(signals, rows * layers.before[layer + 1], rows, units)
         weights = matrix(parameters, layers.starts[layer], inputs, units)
         biases = vector(parameters, layers.starts[layer] + inputs * units, units)
-        product(below, weights, sums, 1.0 * (primed & ((layer == 0) | (layer == last))))
-        floor = sums.dtype.type(0.0 if (layer < last) & (layers.activation == RELU) else -np.inf)
-        for i in range(rows):
-            for j in range(units):
-                total = sums[i, j] + biases[j]
-                sums[i, j] = floor if total < floor else total
+        floor = 0.0 if (layer < last) & (layers.activation == RELU) else -np.inf
+        affine(below, weights, biases, sums, primed & ((layer == 0) | (layer == last)), floor)
         if (layer < last) & (layers.activation != RELU):
             flat, gain = vector(sums, 0, rows * units), 1.0 if layers.activation == SIGMOID else 2.0
             for j in range(rows * units):

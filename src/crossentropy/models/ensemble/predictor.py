@@ -20,7 +20,7 @@ from crossentropy.network.arguments import layer_sizes, whole
 from crossentropy.network.layers import Workspace
 from crossentropy.network.optimizers import SGD
 
-_BATCH, _ROWS_A_TASK = 128, 1024
+_BATCH, _ROWS_A_TASK = 96, 960
 _NOT_LEARNING = Learning((SGD().rule(),) * 4, *np.empty((4, 0), np.float32), 1.0)
 
 

@@ -15,6 +15,7 @@ from crossentropy.core.jit import Array, kernel
 from crossentropy.models.ensemble.design import DIRECT, GATES, WIDE, Design
 from crossentropy.models.ensemble.inputs import GAIN, expand
 from crossentropy.models.ensemble.rows import Rows
+from crossentropy.network.affine import affine
 from crossentropy.network.layers import Workspace
 from crossentropy.network.optimizers import Rule, update
 from crossentropy.network.propagation import backward, compare, forward
@@ -64,7 +65,7 @@ def run_batches(
             scales[f] = design.ramps[GAIN, f] * math.exp(parameters[starts[GATES] + design.sources[f]])
         expand(rows.values, chosen, design.sources, design.ramps, scales, inputs)
         _start_sums(design, parameters, rows, chosen, first, last)
-        product(inputs, matrix(parameters, starts[DIRECT], width, outputs), last, 1.0)
+        affine(inputs, matrix(parameters, starts[DIRECT], width, outputs), design.base, last, not no, -np.inf)
         forward(layers, parameters, work.signals, count, not no, learning.masks, step)
         if len(logits):
             for i in range(count):
@@ -100,13 +101,13 @@ def run_batches(
 def _start_sums(
     design: Design, parameters: Array, rows: Rows, chosen: Array, first: Array, last: Array
 ) -> None:
-    """Start layer 1's sums and the logits from the base rate and the rows' wide inputs."""
+    """Start layer 1's sums and the logits from the rows' wide inputs."""
     reach, outputs = design.reach, len(design.base)
     for i in range(len(chosen)):
         for j in range(first.shape[1]):
             first[i, j] = 0.0
         for k in range(outputs):
-            last[i, k] = design.base[k]
+            last[i, k] = 0.0
         for cell in range(rows.starts[chosen[i]], rows.starts[chosen[i] + 1]):
             at, amount = design.starts[WIDE] + rows.places[cell] * (reach + outputs), rows.amounts[cell]
             to_units, to_logits = vector(parameters, at, reach), vector(parameters, at + reach, outputs)
