@@ -15,7 +15,7 @@ def rms(errors):
 
 
 def samples(draw, rows, repeats):
-    """A different stream of samples for each size, and none of those that the estimators were tuned on."""
+    """Seeded samples, from a different stream for each size."""
     return (draw(np.random.default_rng([rows, seed]), rows) for seed in range(repeats))
 
 

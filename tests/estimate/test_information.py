@@ -70,6 +70,12 @@ def test_cells_that_hold_about_k_rows_add_no_bias(rng):
     assert mutual_information(*rng.normal(size=(2, 10_000)).round(1)) < 0.006
 
 
+def test_few_rounded_rows_against_a_label_are_not_read_low(rng):
+    labels = np.arange(150) % 2
+    found = [mutual_information((rng.normal(size=150) + 1.5 * labels).round(1), labels) for _ in range(40)]
+    assert np.mean(found) == pytest.approx(0.221, abs=0.03)
+
+
 def test_labels_may_be_integers_floats_or_text(rng):
     labels = rng.integers(10, size=1000)
     x = rng.normal(size=1000) + labels % 3

@@ -26,6 +26,7 @@ MOST_TREE_ROWS = 10_000_000
 _ROWS_A_CATEGORY = 25
 _THREADED = 2**13
 _LEAST_FOR_FLOOR = 30
+_LEAST_WITH_TIES = 5
 _STRONG = 0.8  # Nats, from which the boxes' size begins to matter.
 
 Item = TypeVar("Item")
@@ -84,7 +85,8 @@ def neighbour_count(space: Space) -> int:
     """More neighbours give less noise and less bias from ties. Very many rows need fewer."""
     affordable = max(100_000 / space.crowd, 10 if space.tied else 4)
     most = 16 if len(space.axes) <= 3 else 6  # In more dimensions a box soon grows too large.
-    return max(round(min(space.crowd**0.5 / 3, affordable, most)), 1)
+    least = min(space.crowd / 4, _LEAST_WITH_TIES) if space.tied else 1
+    return round(max(min(space.crowd**0.5 / 3, affordable, most), least, 1))
 
 
 def fitted_information(space: Space) -> float:
@@ -93,12 +95,13 @@ def fitted_information(space: Space) -> float:
     A strong dependence is a thin band, which boxes of many rows blur. Where few neighbours then show more
     than many, beyond noise, the trend is followed half of the way to boxes of no size.
     """
-    k, few, rows = neighbour_count(space), 5 if space.tied else 3, float(space.counts.sum())
+    k, few, rows = neighbour_count(space), _LEAST_WITH_TIES if space.tied else 3, float(space.counts.sum())
     information = neighbour_information(space, k)
     if information > _STRONG and k >= 2 * few:
         rise = neighbour_information(space, few) - information
         belief = min(max(rise * math.sqrt(rows) - 0.5, 0.0), 1.0)  # Its noise is about 0.6 / sqrt(rows).
         information += belief * rise * (1 + 0.5 / (math.sqrt(k / few) - 1))
+        k = few  # The fewer neighbours now set the noise.
     if (floor := _gaussian_floor(space)) is None:
         return information
     excess, noise = information - floor, 1.1 / math.sqrt(k * rows)
