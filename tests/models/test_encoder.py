@@ -98,3 +98,21 @@ def test_no_outcome_is_called_impossible(model):
     far = ROW.with_columns(income=1e30)
     assert 0 < model.predict_proba(far).min() < model.predict_proba(far).max() < 1
     assert np.isfinite(model.predict_log_proba(far)).all()
+
+
+def test_large_keys_beside_floats_stay_apart():
+    keys = np.arange(400) % 4 + 2**60
+    table = {"key": keys, "x": np.linspace(0, 1, 400)}
+    assert ce.LogisticRegression(categorical="key").fit(table, keys % 2).score(table, keys % 2) == 1
+
+
+def test_a_date_may_be_blank_or_a_category_but_not_a_number():
+    days = {"day": [datetime.date(2020, 1, 1 + row // 2) for row in range(8)]}
+    fitted = ce.LogisticRegression().fit(days, EIGHT_Y)
+    with pytest.warns(ce.Remark, match="blank"):
+        assert fitted.predict_proba(pl.DataFrame({"day": [None]}, {"day": pl.Int64}))[0, 1] == pytest.approx(
+            0.5
+        )
+    with pytest.raises(ce.InputError, match="held dates"):
+        fitted.predict({"day": [20200105.0]})
+    assert ce.LogisticRegression(categorical="day").fit(days, EIGHT_Y).terms_[0] == "day=2020-01-01"

@@ -22,6 +22,7 @@ def test_moments_hold_across_blocks_at_any_unit_and_offset(order):
     np.testing.assert_allclose(moments.deviation / units, np.nanstd(x), rtol=1e-7)
     np.testing.assert_allclose(moments.mean[:3] / units[:3], np.nanmean(x), rtol=1e-7)
     assert moments.missing.tolist() == [np.isnan(x).sum()] * 4
+    np.testing.assert_allclose([moments.low[0], moments.high[0]], [np.nanmin(x), np.nanmax(x)])
 
 
 def test_a_sparse_matrix_has_the_moments_of_its_dense_form():

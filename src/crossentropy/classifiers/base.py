@@ -52,7 +52,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.model_ = model
         self.classes_ = np.array(model.classes, dtype=object if isinstance(model.classes[0], str) else None)
         self.n_features_in_ = len(model.encoder.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.encoder.named:
             self.feature_names_in_ = np.array(model.encoder.names, dtype=object)
         return self

@@ -10,7 +10,7 @@ from crossentropy.models.storage import load_model
 
 
 def load(path: str | os.PathLike[str]) -> TableClassifier:
-    """The fitted estimator that `save` or `crossentropy fit` wrote. It predicts bit for bit as it did then."""
+    """The fitted estimator that `save` or `crossentropy fit` wrote. It predicts bit for bit the same."""
     return estimator_of(load_model(path))
 
 

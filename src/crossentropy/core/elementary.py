@@ -35,7 +35,8 @@ def to_bits(_context: Any, _value: Any) -> Any:
 
 
 @intrinsic
-def _from_bits(_context: Any, _bits: Any) -> Any:
+def from_bits(_context: Any, _bits: Any) -> Any:
+    """The inverse of `to_bits`."""
     return types.float64(types.int64), _reinterpret
 
 
@@ -55,7 +56,7 @@ def exp(x: float) -> float:
     # 2^k as two factors, each a normal number even where the result is subnormal or overflows.
     power = to_bits(rounded) - _ROUNDER_BITS
     half = power >> 1
-    return series * _from_bits((half + 1023) << 52) * _from_bits((power - half + 1023) << 52)
+    return series * from_bits((half + 1023) << 52) * from_bits((power - half + 1023) << 52)
 
 
 @kernel(inline=True)
@@ -65,8 +66,8 @@ def log(x: float) -> float:
     subnormal = x < _SMALLEST_NORMAL
     bits = to_bits(x * 2.0**54 if subnormal else x)
     power = (bits - _ROOT_HALF_BITS) >> 52
-    f = _from_bits(bits - (power << 52)) - 1.0
-    k = _from_bits(power + _ROUNDER_BITS) - (_ROUNDER + 54.0 if subnormal else _ROUNDER)
+    f = from_bits(bits - (power << 52)) - 1.0
+    k = from_bits(power + _ROUNDER_BITS) - (_ROUNDER + 54.0 if subnormal else _ROUNDER)
     s = f / (2.0 + f)
     c, square = _LOG, s * s
     fourth = square * square

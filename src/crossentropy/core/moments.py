@@ -5,21 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from crossentropy.core.elementary import from_bits, to_bits
 from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.strided import flattened
 
 
 @dataclass(frozen=True)
 class Moments:
-    """For each column: the weight of its values and of its gaps, its mean and its standard deviation.
+    """For each column: the weight of its values and of its gaps, its mean, standard deviation and range.
 
-    The deviation of a constant column is exactly 0.
+    The deviation of a constant column is exactly 0. The range is NaN for an empty column or a sparse matrix.
     """
 
     present: Array
     missing: Array
     mean: Array
     deviation: Array
+    low: Array
+    high: Array
 
     def __add__(self, other: "Moments") -> "Moments":
         """Chan's rule, with hypot so that no square overflows."""
@@ -27,28 +30,31 @@ class Moments:
         share = other.present / np.maximum(present, 1e-300)
         left, right, gap = np.sqrt(1 - share), np.sqrt(share), other.mean - self.mean
         deviation = np.hypot(np.hypot(left * self.deviation, right * other.deviation), left * right * gap)
-        return Moments(present, self.missing + other.missing, self.mean + share * gap, deviation)
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        return Moments(present, self.missing + other.missing, self.mean + share * gap, deviation, low, high)
 
 
 def dense_moments(matrix: Array, weights: Array) -> Moments:
     """The moments of a matrix with NaN for gaps. An infinite value makes its column's deviation NaN."""
-    sums = np.zeros((6, matrix.shape[1]))
+    sums = np.zeros((7, matrix.shape[1]))
     if _dense_sums(*flattened(matrix), weights, sums):
         # Some squares overflowed or vanished, so those columns are measured again in units of their own.
-        odd = np.flatnonzero(sums[5])
+        odd = np.flatnonzero(sums[6])
         units = np.fmax.reduce(np.abs(matrix[:, odd].astype(np.float64)), axis=0)
-        again = np.zeros((6, len(odd)))
+        again = np.zeros((7, len(odd)))
         with np.errstate(invalid="ignore"):
             _dense_sums(*flattened(matrix[:, odd] / units), weights, again)
             sums[2:4, odd] = again[2:4] * units
-    return Moments(*sums[:4])
+    return Moments(*sums[:6])
 
 
 @kernel(reorder=True)
 def _dense_sums(cells: Array, row_step: int, column_step: int, weights: Array, sums: Array) -> bool:
-    """Fill in the four moments, and flag the columns of extreme size in the last row of `sums`."""
-    present, missing, first, second, origin, extreme = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
-    rows, columns = len(weights), len(origin)
+    """Fill in the fields of `Moments`, and flag the columns of extreme size in the last row of `sums`."""
+    rows, columns = len(weights), sums.shape[1]
+    origin, missing, first, second = sums[0], sums[1], sums[2], sums[3]
+    # The furthest offsets each way are kept as bit patterns, since only a maximum of integers vectorises.
+    below, above = np.zeros(columns, np.int64), np.zeros(columns, np.int64)
     for j in range(columns):  # Sums about one of the column's own values lose no digits to an offset.
         for i in range(rows):
             if weights[i] > 0 and not np.isnan(cells[i * row_step + j * column_step]):
@@ -57,34 +63,46 @@ def _dense_sums(cells: Array, row_step: int, column_step: int, weights: Array, s
     for i in range(rows if column_step == 1 else 0):
         line, weight = cells[i * row_step :], weights[i]
         for j in range(columns):
-            offset, gap = _offset(line[j], origin[j])
-            missing[j] += weight * gap
+            offset, gap, down, up = _offset(line[j], origin[j], weight)
+            missing[j] += gap
             first[j] += weight * offset
             second[j] += weight * offset * offset
+            below[j], above[j] = max(below[j], down), max(above[j], up)
     for j in range(0 if column_step == 1 else columns):
-        line, gaps, ones, twos = cells[j * column_step :], 0.0, 0.0, 0.0
+        line, gaps, ones, twos, lowest, highest = cells[j * column_step :], 0.0, 0.0, 0.0, 0, 0
         for i in range(rows):
-            offset, gap = _offset(line[i], origin[j])
-            gaps += weights[i] * gap
+            offset, gap, down, up = _offset(line[i], origin[j], weights[i])
+            gaps += gap
             ones += weights[i] * offset
             twos += weights[i] * offset * offset
-        missing[j], first[j], second[j] = gaps, ones, twos
+            lowest, highest = max(lowest, down), max(highest, up)
+        missing[j], first[j], second[j], below[j], above[j] = gaps, ones, twos, lowest, highest
     total, flagged = 0.0, False
     for i in range(rows):
         total += weights[i]
     for j in range(columns):
-        present[j] = total - missing[j] if missing[j] < total * (1 - 1e-12) else 0.0
-        shift = first[j] / present[j] if present[j] else 0.0
-        variance = second[j] / present[j] - shift * shift if present[j] else 0.0
-        extreme[j] = not second[j] < 1e280 or 0 < abs(origin[j]) + abs(shift) < 1e-130
-        flagged |= extreme[j] > 0
-        first[j], second[j] = origin[j] + shift, 0.0 if variance < 0 else np.sqrt(variance)
+        flagged |= _finish(sums, j, total, from_bits(below[j]), from_bits(above[j]))
     return flagged
 
 
 @kernel(inline=True, inner=True)
-def _offset(value: float, origin: float) -> tuple[float, float]:
-    return (0.0, 1.0) if np.isnan(value) else (value - origin, 0.0)
+def _offset(value: float, origin: float, weight: float) -> tuple[float, float, int, int]:
+    """A value's offset and the weight of its gap, and the bits of how far it lies below and above."""
+    offset = 0.0 if np.isnan(value) else value - origin
+    bits = to_bits(offset) if weight > 0 else 0
+    return offset, weight if np.isnan(value) else 0.0, bits ^ (-1 << 63), bits
+
+
+@kernel(inner=True)
+def _finish(sums: Array, j: int, total: float, below: float, above: float) -> bool:
+    origin, missing, first, second = sums[0, j], sums[1, j], sums[2, j], sums[3, j]
+    present = total - missing if missing < total * (1 - 1e-12) else 0.0
+    shift = first / present if present else 0.0
+    variance = second / present - shift * shift if present else 0.0
+    sums[0, j], sums[2, j], sums[3, j] = present, origin + shift, 0.0 if variance < 0 else np.sqrt(variance)
+    sums[4, j], sums[5, j] = (origin - below, origin + above) if present else (np.nan, np.nan)
+    sums[6, j] = not second < 1e280 or 0 < below + above < 1e-130
+    return sums[6, j] > 0
 
 
 def sparse_moments(matrix: Any, weights: Array) -> Moments:
@@ -95,7 +113,7 @@ def sparse_moments(matrix: Any, weights: Array) -> Moments:
         readonly(matrix.indptr, np.int64), readonly(matrix.indices, np.int32), readonly(matrix.data), weights,
         total, mean, deviation,
     )  # fmt: skip
-    return Moments(np.full(width, total), np.zeros(width), mean, deviation)
+    return Moments(np.full(width, total), np.zeros(width), mean, deviation, *np.full((2, width), np.nan))
 
 
 @kernel

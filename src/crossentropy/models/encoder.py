@@ -5,12 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from crossentropy.core.errors import listing
+from crossentropy.core.errors import InputError, listing
 from crossentropy.core.jit import Array
+from crossentropy.core.moments import Moments
 from crossentropy.core.quantiles import quantiles
 from crossentropy.models.examples import Examples
 from crossentropy.tables.profile import Profile, profile
 from crossentropy.tables.table import Block, Kind, Level
+
+# A column is wild where one row holds this share of its variance, and its deviation is this many times what
+# its 10% and 90% quantiles imply. Scaled by that deviation, its other rows would all look alike.
+_ONE_ROWS_SHARE = 0.05
+_INFLATED = 10.0
+_NORMAL_SPREAD = 2.5631031310892007  # Between those quantiles of a standard normal.
+_SPARSE_OFFSET = 1e6
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,8 @@ class Encoder:
     `names` and `kinds` cover every column, and `left_out` gives the reason for each one not in use. For each
     `numeric` column, `fill` stands in for a missing value: the median where the training rows had gaps, whose
     share is `missing`, and otherwise the mean, which gives the average effect. `mean` and `scale` are the
-    mean and standard deviation once it is filled; the scale is 0 where only the gaps vary.
+    mean and standard deviation once it is filled; the scale is 0 where only the gaps vary. A wild
+    column has its median for both fill and mean, and its scale from its quantiles.
     """
 
     names: tuple[str, ...]
@@ -67,7 +76,9 @@ def fit_encoder(examples: Examples) -> Encoder:
         numeric = tuple(name for name in schema.numeric if name not in left_out)
         places = np.array([schema.numeric[name] for name in numeric], np.intp)
     categories = tuple(_category(name, described) for name in schema.categorical if name not in left_out)
-    statistics = _filled_moments(examples, described, places)
+    statistics = _statistics(examples, described.moments, places)
+    if table.sparse:
+        _check_sparse(numeric, *statistics[2:])
     return Encoder(
         tuple(schema.names), tuple(schema.kinds), schema.named, left_out, numeric, *statistics, categories
     )
@@ -79,25 +90,38 @@ def _wanted(examples: Examples, name: str) -> bool:
     return bool(examples.table.schema.levels[name]) and (grouped or name in examples.chosen)
 
 
-def _filled_moments(
-    examples: Examples, described: Profile, places: Array
-) -> tuple[Array, Array, Array, Array]:
-    moments = described.moments
-    mean, scale, missing = moments.mean[places], moments.deviation[places], moments.missing[places]
-    if not missing.any():
-        return mean, missing, mean, scale
-    fill, gappy = mean.copy(), missing > 0
-    fill[gappy] = quantiles(
-        examples.table.blocks,
-        _numbers,
-        examples.weights,
-        columns=places[gappy],
-        probabilities=[0.5],
-        rows=examples.rows,
-    )[:, 0]
-    share = missing / (missing + moments.present[places])
+def _statistics(examples: Examples, moments: Moments, places: Array) -> tuple[Array, Array, Array, Array]:
+    """The fill, share of gaps, mean and scale. Quantiles cost passes, so only columns that need them get them."""
+    mean, scale, present = moments.mean[places], moments.deviation[places], moments.present[places]
+    share = moments.missing[places] / (moments.missing[places] + present)
+    low, high = moments.low[places], moments.high[places]
+    suspect = np.maximum(high - mean, mean - low) > scale * np.maximum(np.sqrt(_ONE_ROWS_SHARE * present), 3)
+    if not (share.any() or suspect.any()):
+        return mean, share, mean, scale
+    points = np.zeros((5, len(places)))
+    for wanted, rows in (suspect, slice(None)), ((share > 0) & ~suspect, slice(2, 3)):
+        points[rows, wanted] = _quantiles(examples, places[wanted], [0.1, 0.25, 0.5, 0.75, 0.9][rows])
+    spread = (points[4] - points[0]) / _NORMAL_SPREAD
+    wild = suspect & (points[3] > points[1]) & (scale > _INFLATED * spread)
+    fill = np.where(wild | (share > 0), points[2], mean)
     scale = np.sqrt(1 - share) * np.hypot(scale, np.sqrt(share) * (fill - mean))
-    return fill, share, mean + share * (fill - mean), scale
+    return fill, share, np.where(wild, fill, mean + share * (fill - mean)), np.where(wild, spread, scale)
+
+
+def _quantiles(examples: Examples, places: Array, shares: list[float]) -> Array:
+    if not len(places):
+        return np.empty((len(shares), 0))
+    blocks, weights = examples.table.blocks, examples.weights
+    return quantiles(blocks, _numbers, weights, columns=places, probabilities=shares, rows=examples.rows).T
+
+
+def _check_sparse(names: tuple[str, ...], mean: Array, scale: Array) -> None:
+    """A sparse matrix is centred after its products are taken, which a large offset does not survive."""
+    if not (sound := (np.abs(mean) < _SPARSE_OFFSET * scale) & (scale < 1e150)).all():
+        raise InputError(
+            f"Column {names[np.argmin(sound)]!r} lies too far from 0, for how little it varies, to be fitted in "
+            "a sparse matrix. Subtract its mean and rescale it, or pass a dense table."
+        )
 
 
 def _numbers(block: Block, weights: Array | None) -> tuple[Array, Array | None]:

@@ -1,7 +1,8 @@
 """Rows to learn from: features, targets and weights, checked once."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sized
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,9 @@ class Examples:
     """A table with targets (see `tables.labels.Labels`) and weights.
 
     A row of weight 0 is absent in every respect. That is how rows without a label are left out, and how rows
-    are held out, with no copy of the table. `totals` is each class's summed weight, and `rows` counts the rows
-    that are present. `chosen` names the columns that the caller asked to have as categories, and `ignored`
-    gives the reason for each column that is not to be used.
+    are held out, with no copy of the table. `totals` is each class's summed weight, and `rows` counts the
+    rows that are present. `chosen` names the columns that the caller asked to have as categories, and
+    `ignored` gives the reason for each column that is not to be used.
     """
 
     table: Table
@@ -41,13 +42,17 @@ class Examples:
 
     @property
     def outputs(self) -> int:
-        """The number of logits a row: one for two classes, else one a class."""
-        return 1 if len(self.classes) == 2 else len(self.classes)
+        return outputs_for(self.classes)
 
     def reweighted(self, weights: Blocks[Array]) -> "Examples":
         """The same examples with other weights."""
         totals, rows = self.targets.sum(class_totals, weights, len(self.classes))
         return replace(self, weights=weights, totals=totals, rows=rows)
+
+
+def outputs_for(classes: Sized) -> int:
+    """The number of logits a row: one for two classes, else one a class."""
+    return 1 if len(classes) == 2 else len(classes)
 
 
 def read_examples(
@@ -74,11 +79,10 @@ def read_examples(
         raise InputError(f"No row has a label: {name} is missing (NaN) throughout.")
     if found.unlabelled:
         remark(f"Left out {counted(found.unlabelled, 'row')} without a label.")
+    weights, kind = found.labelled.map(np.asarray, np.float64) if found.labelled else None, None
     if weight_column:
         given = read_weights(weight_column[0], weight_kind, found.labelled)
         weights, kind = given.blocks, given.kind
-    else:
-        weights, kind = found.labelled and found.labelled.map(np.float64), None
     totals, rows = found.targets.sum(class_totals, weights, len(found.classes))
     examples = Examples(
         table, found.classes, found.targets, weights, totals, rows, found.soft, kind, found.unlabelled, chosen
@@ -102,7 +106,9 @@ def _column_names(features: Any, columns: Iterable[str | int] | str | None) -> f
     """Names for columns given by name or by position."""
     if columns is None:
         return frozenset()
-    listed = [columns] if isinstance(columns, str | int) else list(columns)
+    listed = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+    if any(isinstance(each, bool) or not isinstance(each, str | Integral) for each in listed):
+        raise InputError(f"categorical= takes the names or positions of columns, not {listing(listed)}.")
     places = [int(column) for column in listed if not isinstance(column, str)]
     names = column_names(features)
     if names is None or list(names) == [*range(len(names))]:

@@ -75,7 +75,7 @@ def match(encoder: Encoder, table: Table) -> Matching:
     kinds = dict(zip(schema.names, schema.kinds, strict=True))
     dates = {name for name, kind in zip(encoder.names, encoder.kinds, strict=True) if kind == "date"}
     columns = [
-        _numeric_place(schema, found[name], kinds[found[name]], name in dates) for name in encoder.numeric
+        _numeric_place(table, found[name], kinds[found[name]], name in dates) for name in encoder.numeric
     ]
     if table.sparse and encoder.categories:
         raise InputError("The model has categorical columns, which a sparse matrix cannot hold.")
@@ -125,18 +125,28 @@ def _find(encoder: Encoder, schema: Schema) -> dict[str, str]:
     return {name: name for name in encoder.used}
 
 
-def _numeric_place(schema: Schema, name: str, kind: str, date: bool) -> int:
+def _numeric_place(table: Table, name: str, kind: str, date: bool) -> int:
+    """A column of nothing but gaps may have come with any kind."""
+    schema = table.schema
     if kind == "category" and not schema.levels[name]:
         return -1
-    # A column of nothing but gaps has the kind "number", so that kind may stand for a date.
-    if name in schema.levels or (date != (kind == "date") and not (date and kind == "number")):
+    if name not in schema.levels:
+        if date == (kind == "date") or not table.blocks.sum(_values, schema.numeric[name]):
+            return schema.numeric[name]
         now = "dates" if kind == "date" else "numbers"
-        if name in schema.levels:
-            now = f"text, such as {listing(schema.levels[name][:3])}"
-        raise InputError(
-            f"Column {name!r} held {'dates' if date else 'numbers'} in training, but now holds {now}."
-        )
-    return schema.numeric[name]
+    else:
+        now = f"text, such as {listing(schema.levels[name][:3])}"
+    raise InputError(
+        f"Column {name!r} held {'dates' if date else 'numbers'} in training, but now holds {now}."
+    )
+
+
+def _values(block: Block, place: int) -> int:
+    return (
+        int(np.count_nonzero(~np.isnan(block.numbers[:, place])))
+        if isinstance(block.numbers, np.ndarray)
+        else 1
+    )
 
 
 def _levels(schema: Schema, name: str, category: Category) -> _Levels:

@@ -71,7 +71,7 @@ class Model:
 
     def predict(self, features: Any, output: Output = "probabilities") -> Array:
         """One row of output for each row of a table in memory."""
-        (table,) = tabulate({"X": self.needed(features)})
+        (table,) = tabulate({"X": self.needed(features)}, {each.name for each in self.encoder.categories})
         blocks = list(self.predict_blocks(table, output))
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 

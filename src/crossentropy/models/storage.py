@@ -15,6 +15,7 @@ from crossentropy.core.atomic import replacing
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.models.encoder import Category, Encoder
+from crossentropy.models.examples import outputs_for
 from crossentropy.models.model import Model, Predictor, Training
 
 FORMAT_VERSION = 1
@@ -106,8 +107,7 @@ def _restore(header: dict[str, str], arrays: dict[str, Array]) -> Model:
     encoder = _encoder(columns, arrays)
     prefix = "predictor."
     weights = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-    outputs = 1 if len(classes) == 2 else len(classes)
-    predictor = _predictor_type(header["model"]).restore(encoder, outputs, facts, weights)
+    predictor = _predictor_type(header["model"]).restore(encoder, outputs_for(classes), facts, weights)
     return Model(
         encoder, tuple(classes), predictor, Training(**training | {"totals": tuple(training["totals"])})
     )

@@ -54,6 +54,11 @@ def as_category(column: Column) -> Column:
     if column.levels is not None:
         return column
     distinct, codes = np.unique(column.values, return_inverse=True)
+    if column.kind == "date":
+        moments = (np.rint(distinct * 1e6)).astype("m8[us]") + np.datetime64(0, "us")
+        return _categories(
+            codes, [None if day == "NaT" else day for day in np.datetime_as_string(moments, "auto").tolist()]
+        )
     return _categories(codes, [plain_number(value, column.kind) for value in distinct.tolist()])
 
 
@@ -154,12 +159,16 @@ def _as_float(value: Any) -> float:
     return value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
 
 
+def _text(value: Any) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
 def _categories(codes: Array, distinct: list[Any]) -> Column:
     """Renumber codes by sorted level. Levels of mixed or unusual types are compared as text."""
     present = {place: value for place, value in enumerate(distinct) if not _is_missing(value)}
     types = set(map(type, present.values()))
     if not (types <= {str} or types <= {int, float} or types <= {bool}):
-        present = {place: str(value) for place, value in present.items()}
+        present = {place: _text(value) for place, value in present.items()}
     levels = sorted(set(present.values()))
     ranks = {level: rank for rank, level in enumerate(levels)}
     renumber = np.full(len(distinct) + 1, MISSING, np.int32)  # The spare last entry serves a code of -1.

@@ -1,8 +1,9 @@
 """A column of labels, or one distribution a row, to classes and numeric targets."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,8 +100,14 @@ def _distributions(table: Table, name: str) -> Labels:
             f"{name} has {len(schema.names)} columns, so each must hold one class's probabilities."
         )
     _check_count(len(schema.names), name)
-    order = np.argsort(schema.names) if schema.named else np.arange(len(schema.names))
-    classes = [schema.names[place] if schema.named else place for place in order.tolist()]
+    labels: list[Any] = [*schema.names] if schema.named else [*range(len(schema.names))]
+    if (
+        schema.named
+        and schema.origin == "pandas"
+        and all(re.fullmatch(r"0|-?[1-9]\d*", each) for each in labels)
+    ):
+        labels = [int(each) for each in labels]  # Only pandas can name columns by numbers.
+    order, classes = np.argsort(labels), sorted(labels)
     targets = table.blocks.map(_rows_as_distributions, order, name)
     return _labels(table, classes, targets, True, table.blocks.sum(_unlabelled))
 

@@ -122,5 +122,5 @@ def _profile(block: Block, weights: Array | None, sizes: list[int], sparse: bool
         counts.append(np.bincount(slots if weights is None else slots[weights > 0], minlength=size))
         summed.append(counts[-1] * 1.0 if weights is None else np.bincount(slots, weights, size))
     if faults:
-        moments = Moments(*np.zeros((4, len(moments.mean))))
+        moments = Moments(*np.zeros((6, len(moments.mean))))
     return moments, tuple(summed), tuple(counts), faults

@@ -12,6 +12,8 @@ from crossentropy.tables.table import Block, Table
 
 WeightKind = Literal["counts", "relative"]
 
+_MOST_COUNT = 2.0**53  # Beyond this every float is whole, so being whole says nothing.
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -36,7 +38,10 @@ def read_weights(table: Table, kind: WeightKind | None = None, used: Blocks[Arra
     if largest == 0:
         raise InputError("The weights are all zero: at least one weight must be above zero.")
     total, squares, fractions = blocks.sum(_moments, largest)
-    if (kind or ("relative" if fractions else "counts")) == "counts":
+    countable = largest <= _MOST_COUNT
+    if kind == "counts" and not countable:
+        raise InputError(f"A weight of {largest:g} is too large for a count: the limit is 2**53.")
+    if (kind or ("counts" if countable and not fractions else "relative")) == "counts":
         return Weights(blocks, "counts", float(blocks.sum(np.sum)))
     return Weights(blocks.map(_rescaled, largest, total / squares), "relative", total**2 / squares)
 

@@ -133,3 +133,27 @@ def test_memory_follows_the_data(monkeypatch):
 def test_bad_settings_are_named(settings):
     with pytest.raises(ce.InputError, match=next(iter(settings))):
         ce.LogisticRegression(**settings).fit(EIGHT_X, EIGHT_Y)
+
+
+@pytest.mark.parametrize("outlier", [1e3, 1e4, 1e6, 1e9])
+@pytest.mark.parametrize("settings", [{}, {"l1_ratio": 1}])
+@pytest.mark.parametrize("rows", [1000, 60_000])
+def test_one_outlier_does_not_silence_its_column(outlier, settings, rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 3))
+    y = 2 * X[:, 0] + rng.logistic(size=rows) > 0
+    X[0, 0], y[0] = outlier, True
+    assert ce.LogisticRegression(**settings).fit(X, y).coef_[0, 0] == pytest.approx(2, abs=0.35)
+
+
+def test_the_lasso_path_waits_for_levels_to_enter():
+    rng = np.random.default_rng(0)
+    codes, x = rng.integers(800, size=16_000), rng.normal(size=16_000)
+    y = x + rng.normal(0, 1.5, 800)[codes] + rng.logistic(size=16_000) > 0
+    model = ce.LogisticRegression(l1_ratio=1, categorical="c").fit({"x": x, "c": codes}, y)
+    assert np.count_nonzero(model.coef_) > 400
+
+
+def test_a_sparse_column_with_a_huge_offset_is_refused():
+    with pytest.raises(ce.InputError, match="'x0' lies too far from 0"):
+        ce.LogisticRegression().fit(sparse.csr_array(EIGHT_X + 1e9), EIGHT_Y)

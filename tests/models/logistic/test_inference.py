@@ -151,3 +151,24 @@ def test_an_outlier_is_not_separation(outlier):
 def test_a_separated_softmax_points_to_the_default_penalty():
     with pytest.raises(ce.InputError, match=r"separation: 'x0'.*default penalty"):
         plain(np.arange(9.0)[:, None], [0, 1, 0, 1, 0, 1, 2, 2, 2])
+
+
+@pytest.mark.filterwarnings("ignore::crossentropy.Remark")
+@pytest.mark.parametrize("base_logit", [0, -7])
+def test_separation_is_found_where_a_step_leaps_past_all_slope(base_logit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60_000, 3)) * [1, 1, 0]
+    y = X[:, 0] + base_logit + rng.logistic(size=len(X)) > 0
+    X[np.flatnonzero(y)[0], 2] = 1
+    assert plain(X, y).separated_ == ["x2"]
+
+
+def test_a_class_apart_does_not_incriminate_other_columns():
+    X, y = numeric(200, 4)
+    with pytest.raises(ce.InputError, match="separation: 'x2' can"):
+        plain(X, np.where(X[:, 2] > 1, 2, y))
+
+
+def test_more_terms_than_rows_are_refused():
+    with pytest.raises(ce.InputError, match="100 rows cannot determine 2,001 terms"):
+        plain(*numeric(100, 2000))

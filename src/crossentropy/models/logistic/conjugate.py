@@ -28,6 +28,7 @@ class ConjugateStep:
     """Reaches the Hessian only through its products with vectors, each of which is one pass over the data."""
 
     tolerance = 1e-10
+    counts_cheaply = False
 
     def __init__(self, objective: Objective) -> None:
         self.objective = objective

@@ -23,6 +23,7 @@ class DenseStep:
     """
 
     tolerance = 1e-11
+    counts_cheaply = True
 
     def __init__(self, objective: Objective, guide: Objective | None = None) -> None:
         self.objective, self.guide = objective, guide

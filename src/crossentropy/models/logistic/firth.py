@@ -11,14 +11,16 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 
 from crossentropy.core.jit import Array, readonly
 from crossentropy.core.progress import listening, report
+from crossentropy.core.threads import parallel_map
 from crossentropy.models.logistic.dense import DenseStep
 from crossentropy.models.logistic.design import Scaling
 from crossentropy.models.logistic.objective import Objective, Point, Rows, logits_of, variances
 from crossentropy.models.logistic.solver import Penalty, minimise
 
 _CELLS_AT_ONCE = 2**21
-_LARGE = 1e6  # In a table of more cells than this, a nearly quadratic profile is taken as quadratic.
+_LARGE = 1e5  # In a table of more cells than this, a nearly quadratic profile is taken as quadratic.
 _NEARLY = 0.01
+_CERTAIN = 8.0  # So many standard errors from 0, the p-value is below 1e-15 by any test.
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,14 @@ class _FirthStep(DenseStep):
         return direction / max(np.abs(direction).max() / 5, 1.0)
 
 
-def fit_firth(objective: Objective) -> tuple[Firth, Array, int]:
+class LowerMinimumError(Exception):
+    """Heavy tails can give the objective several minima, and a profile has found a way to a lower one."""
+
+
+def fit_firth(objective: Objective, start: Array) -> tuple[Firth, Array, int]:
     """The penalised objective, its minimum, and the steps taken."""
     firth = Firth(*(getattr(objective, each.name) for each in fields(objective)))
-    theta, _, steps = minimise(firth, _FirthStep(firth), objective.origin(), Penalty(0.0), tolerance=1e-14)
+    theta, _, steps = minimise(firth, _FirthStep(firth), start, Penalty(0.0), tolerance=1e-14)
     return firth, theta, steps
 
 
@@ -86,12 +92,14 @@ def profile_likelihood(
     firth: Firth, theta: Array, covariance: Array, combinations: Array, quantile: float
 ) -> tuple[Array, Array, Array]:
     """For each row of `combinations`: the ends of its interval, and the signed root of its test against 0."""
-    least, results = firth.value(theta), []
-    for place, combination in enumerate(combinations):
+    least = firth.value(theta)
+
+    def profile(place: int) -> tuple[float, float, float]:
         report("Profiling the likelihood", place / len(combinations))
         with listening(None):
-            results.append(_Profile(firth, theta, least, covariance, combination[:, None]).results(quantile))
-    lower, upper, roots = np.transpose(results)
+            return _Profile(firth, theta, least, covariance, combinations[place, :, None]).results(quantile)
+
+    lower, upper, roots = np.transpose(parallel_map(profile, len(combinations)))
     return lower, upper, roots
 
 
@@ -115,7 +123,11 @@ class _Profile:
                 reach = quantile**2 * self.error
                 return self.estimate - reach / low, self.estimate + reach / high, wald
         lower, upper = (self.estimate + self.error * self._end(side, quantile) for side in (-1, 1))
-        return lower, upper, self._root(self._lowest(self.theta, -wald).loss)
+        return (
+            lower,
+            upper,
+            wald if abs(wald) > _CERTAIN else self._root(self._lowest(self.theta, -wald).loss),
+        )
 
     def _end(self, side: int, quantile: float) -> float:
         """Newton's method on the root of twice the rise, which is nearly linear, kept within a bracket."""
@@ -138,9 +150,10 @@ class _Profile:
         while not np.isfinite(self.firth.value(theta + stage * self.ridge_line)):
             stage /= 2
         step = _FirthStep(self.firth, self.held)
-        theta = minimise(
-            self.firth, step, theta + stage * self.ridge_line, Penalty(0.0), tolerance=1e-11
-        ).theta
+        start, tolerance = theta + stage * self.ridge_line, 1e-9 / (abs(self.least) + 1)
+        theta = minimise(self.firth, step, start, Penalty(0.0), tolerance=tolerance).theta
+        if step.point.loss < self.least - 1e-4:
+            raise LowerMinimumError(step.point.theta)
         return step.point if stage == distance else self._lowest(theta, distance - stage)
 
     def _root(self, value: float) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import helmert
 
-from crossentropy.core.errors import InputError
+from crossentropy.core.errors import InputError, remark
 from crossentropy.core.jit import Array
 from crossentropy.core.threads import serial_blas
 from crossentropy.models.encoder import Encoder
@@ -23,7 +23,7 @@ from crossentropy.models.logistic.linear import Linear
 from crossentropy.models.logistic.objective import Objective, objective_of
 from crossentropy.models.logistic.path import along_path
 from crossentropy.models.logistic.sample import sample_of, warm_start
-from crossentropy.models.logistic.solver import Penalty, Solution, minimise
+from crossentropy.models.logistic.solver import MOST_STEPS, Penalty, Solution, minimise
 
 MOST_WEIGHTS = 50_000_000
 _SMALL = 300  # A Hessian of this order is always held as a matrix,
@@ -52,6 +52,8 @@ def fit_logistic(
             solution = _lasso(examples, objective, alpha, l1_ratio) if l1_ratio else _ridge(objective, alpha)
             theta, (alpha, _), steps = solution
         weights = objective.weights(theta) * (objective.scaling.unit != 0)[:, None]
+    if steps >= MOST_STEPS and not trial:
+        remark(f"The logistic fit had not converged after {steps} steps. A larger alpha would help it.")
     for (first, end), category in zip(pairwise(starts), encoder.categories, strict=True):
         weights[end - 1] = (
             category.shares @ weights[first : end - 1]

@@ -12,7 +12,7 @@ from crossentropy.models.encoder import Encoder
 from crossentropy.models.logistic.degenerate import aliased, maximum_likelihood, separating
 from crossentropy.models.logistic.dense import DenseStep
 from crossentropy.models.logistic.design import level_starts
-from crossentropy.models.logistic.firth import fit_firth, profile_likelihood
+from crossentropy.models.logistic.firth import LowerMinimumError, fit_firth, profile_likelihood
 from crossentropy.models.logistic.objective import Objective
 from crossentropy.models.logistic.sample import sample_of, warm_start
 from crossentropy.models.logistic.solver import Penalty, minimise
@@ -62,6 +62,14 @@ def fit_plain(
             f"Without a penalty this model has {objective.size:,} coefficients, and the limit is "
             f"{MOST_PARAMETERS:,}. Use the default penalty, or leave out columns with many levels."
         )
+    if (
+        np.count_nonzero(objective.scaling.unit) > max(objective.rows, 100) + len(encoder.categories)
+        and not trial
+    ):
+        raise InputError(
+            f"Without a penalty, {objective.rows:,} rows cannot determine {objective.shape[0]:,} terms. Use the "
+            "default penalty, or leave out columns."
+        )
     terms, objective = terms_of(encoder), objective.without(level_starts(encoder)[:-1])
     sample = sample_of(objective)
     redundant = aliased(objective, sample)
@@ -81,12 +89,17 @@ def fit_plain(
     if len(objective.basis) > 1:
         raise InputError(f"{cause} Use the default penalty (alpha='auto'), which stays finite.")
     remark(f"{cause} This is Firth's penalised fit instead.")
-    return _firth(objective, names, columns)
+    start = objective.origin()
+    while True:
+        try:
+            return _firth(objective, start, names, columns)
+        except LowerMinimumError as lower:
+            (start,) = lower.args
 
 
 def _finite(objective: Objective) -> Array:
     if len(objective.basis) == 1:
-        return fit_firth(objective)[1]
+        return fit_firth(objective, objective.origin())[1]
     return minimise(objective, DenseStep(objective), objective.origin(), Penalty(0.1)).theta
 
 
@@ -120,8 +133,10 @@ def _wald(step: DenseStep, theta: Array, relative: bool, aliases: list[str]) -> 
     )
 
 
-def _firth(objective: Objective, aliases: list[str], columns: list[str]) -> tuple[Array, int, Inference]:
-    firth, theta, steps = fit_firth(objective)
+def _firth(
+    objective: Objective, start: Array, aliases: list[str], columns: list[str]
+) -> tuple[Array, int, Inference]:
+    firth, theta, steps = fit_firth(objective, start)
     step = DenseStep(objective)
     step.restart(*objective.with_hessian(theta))
     covariance, on = step.inverse(0.0), np.flatnonzero(objective.scaling.unit)

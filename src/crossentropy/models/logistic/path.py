@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from crossentropy.models.logistic.objective import Objective, Rows
 from crossentropy.models.logistic.solver import Penalty, Step, minimise
 
 _RATIO = 0.7
-_MOST_POINTS = 40
+_LEAST = 0.01
+_WORSE = 1.01
 _PATIENCE = 3
 
 
@@ -44,15 +46,18 @@ def along_path(
     if not trials or largest < 1e-9 * total:
         return max(largest / 2, 1e-6 * total), origin
     best, least, since = (largest, origin), np.inf, 0
-    for point in range(_MOST_POINTS):
-        report("Choosing the penalty", point / _MOST_POINTS)
+    for point in count():
+        report("Choosing the penalty")
         penalty = Penalty(largest * _RATIO**point, l1_ratio)
         loss = sum(trial.advance(penalty, total) for trial in trials)
         since = 0 if loss < least * (1 - 1e-5) else since + 1
         if loss < least:
             best, least = (penalty.alpha, trials[0].theta), loss
-        # A small L1 share puts the start far above the useful range, where the loss is still flat.
-        if since >= _PATIENCE and _RATIO**point < l1_ratio:
+        # A flat stretch is no end while terms have yet to enter: a level's turn comes long after a number's.
+        entered = trials[0].theta[trials[0].training.scaling.unit != 0].any(axis=1).all()
+        if penalty.alpha < _LEAST or (
+            since >= _PATIENCE and (loss > _WORSE * least or (entered and _RATIO**point < l1_ratio))
+        ):
             break
     return best
 

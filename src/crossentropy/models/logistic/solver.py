@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from crossentropy.core.errors import InputError, remark
+from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
 from crossentropy.models.logistic.objective import Objective, Point
 
-_MOST_STEPS = 300
+MOST_STEPS = 300
 _FASTEST = 1e-3  # No step is trusted to leave less than this share of its gain.
 _ROUNDING = 1e-14  # The relative noise of a summed loss.
 
@@ -79,14 +79,14 @@ def minimise(
     tolerance: float | None = None,
 ) -> Solution:
     """Minimise the penalised objective. retune(point, alpha) revises alpha and says when it is settled."""
-    point, stumbled, before = objective.at(start), False, 0.0
+    point, stumbled, before, settled = objective.at(start), False, 0.0, True
     floor = 1e-3 * float(objective.totals.min())  # The loss of separable classes tends to 0.
-    for steps in range(1, _MOST_STEPS + 1):
+    for steps in range(1, MOST_STEPS + 1):
         report("Fitting the logistic regression")
         step.move_to(point, stumbled)
         if retune:
             alpha, settled = retune(point, penalty.alpha)
-            penalty, retune = Penalty(alpha, penalty.l1_ratio), None if settled else retune
+            penalty = Penalty(alpha, penalty.l1_ratio)
         direction = step.direction(penalty)
         value, gain = point.loss + penalty.value(point.theta), penalty.gain(point, direction)
         if not np.isfinite(gain):
@@ -94,11 +94,13 @@ def minimise(
                 "The fit overflowed: some numbers or weights are too large for double precision."
             )
         left, before = gain * max(gain / before, _FASTEST) if 0 < gain < before else gain, gain
-        if left <= (tolerance or step.tolerance) * (abs(value) + floor) and not retune:
+        if left <= (tolerance or step.tolerance) * (abs(value) + floor) and settled:
             return Solution(point.theta + direction, penalty, steps)
-        point, stumbled = _line_search(objective, point, direction, penalty, value, gain)
-    remark(f"The logistic fit had not converged after {_MOST_STEPS} steps. A larger alpha would help it.")
-    return Solution(point.theta, penalty, _MOST_STEPS)
+        reached, cut_short = _line_search(objective, point, direction, penalty, value, gain)
+        if reached is point and stumbled:  # Not even a fresh model finds a way down.
+            break
+        point, stumbled = reached, cut_short
+    return Solution(point.theta, penalty, MOST_STEPS)
 
 
 def _line_search(
@@ -106,7 +108,7 @@ def _line_search(
 ) -> tuple[Point, bool]:
     """The first point low enough by Armijo's rule, backing off to the minimum of a fitted parabola."""
     length = 1.0
-    while length > 1e-20:
+    while length * gain > _ROUNDING * abs(value) or length == 1:
         trial = objective.at(point.theta + length * direction)
         rise = trial.loss + penalty.value(trial.theta) - value
         if rise <= _ROUNDING * abs(value) - 1e-4 * length * gain:
