@@ -91,7 +91,7 @@ def _wanted(examples: Examples, name: str) -> bool:
 
 
 def _statistics(examples: Examples, moments: Moments, places: Array) -> tuple[Array, Array, Array, Array]:
-    """The fill, share of gaps, mean and scale. Quantiles cost passes, so only columns that need them get them."""
+    """The fill, share of gaps, mean and scale. Quantiles cost passes, so they are found only where needed."""
     mean, scale, present = moments.mean[places], moments.deviation[places], moments.present[places]
     share = moments.missing[places] / (moments.missing[places] + present)
     low, high = moments.low[places], moments.high[places]
@@ -119,8 +119,8 @@ def _check_sparse(names: tuple[str, ...], mean: Array, scale: Array) -> None:
     """A sparse matrix is centred after its products are taken, which a large offset does not survive."""
     if not (sound := (np.abs(mean) < _SPARSE_OFFSET * scale) & (scale < 1e150)).all():
         raise InputError(
-            f"Column {names[np.argmin(sound)]!r} lies too far from 0, for how little it varies, to be fitted in "
-            "a sparse matrix. Subtract its mean and rescale it, or pass a dense table."
+            f"Column {names[np.argmin(sound)]!r} lies too far from 0, for how little it varies, to be "
+            "fitted in a sparse matrix. Subtract its mean and rescale it, or pass a dense table."
         )
 
 

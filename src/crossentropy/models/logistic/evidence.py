@@ -31,7 +31,7 @@ class Evidence:
         self.rounds, self.last, self.longest, self.settled = 0, 0.0, _LONGEST, False
 
     def __call__(self, point: Point, alpha: float) -> tuple[float, bool]:
-        """The revised alpha, and whether it is settled. Where it is cheap to, a settled one is still watched."""
+        """The revised alpha, and whether it is settled. A settled one is still watched, if cheaply."""
         if self.rounds >= _MOST_ROUNDS or (self.settled and not self.step.counts_cheaply):
             return alpha, True
         revised, gain = self._revised(point, alpha)

@@ -67,8 +67,8 @@ def fit_plain(
         and not trial
     ):
         raise InputError(
-            f"Without a penalty, {objective.rows:,} rows cannot determine {objective.shape[0]:,} terms. Use the "
-            "default penalty, or leave out columns."
+            f"Without a penalty, {objective.rows:,} rows cannot determine {objective.shape[0]:,} terms. "
+            "Use the default penalty, or leave out columns."
         )
     terms, objective = terms_of(encoder), objective.without(level_starts(encoder)[:-1])
     sample = sample_of(objective)
