@@ -1,5 +1,6 @@
 """Every algorithm gives the answer that it gives in memory: from disk, on Dask's threads and on a cluster."""
 
+import json
 import os
 import signal
 from itertools import pairwise
@@ -106,7 +107,7 @@ def test_a_dask_array_in_and_out(frame):
 JOBS = {
     "weighted inference": lambda table: (
         ce.LogisticRegression(alpha=0)
-        .fit(pick(table, FEATURES), pick(table, "y"), pick(table, "w"))
+        .fit(pick(table, ["x", "gappy", "note"]), pick(table, "y"), pick(table, "w"))
         .summary()["std_error"]
     ),
     "softmax": lambda table: (
@@ -114,7 +115,6 @@ JOBS = {
         .fit(pick(table, ["x", "count"]), pick(table, "level"))
         .summary()["coefficient"]
     ),
-    "evaluate": lambda table: ce.evaluate(pick(table, FEATURES), pick(table, "y"), "logistic").log_loss,
     "log loss": lambda table: ce.log_loss(pick(table, "y"), pick(table, "p"), positive="yes"),
     "score": lambda table: ce.score(pick(table, "y"), pick(table, "p"), positive="yes").miscalibration,
     "ranking": lambda table: ce.rank_features(pick(table, FEATURES), pick(table, "y"))["information"],
@@ -124,6 +124,7 @@ JOBS = {
 
 
 @pytest.mark.filterwarnings("ignore::crossentropy.Remark")
+@pytest.mark.parametrize("far", ["disk", "cluster"], indirect=True)
 @pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
 def test_an_answer_is_the_one_in_memory(frame, far, job):
     np.testing.assert_allclose(np.asarray(job(far)), np.asarray(job(frame)), rtol=1e-5, atol=1e-7)
@@ -199,7 +200,9 @@ def test_the_commands_on_a_folder(frame, cluster, tmp_path, monkeypatch, capsys,
         frame[[*FEATURES, "y"]][start:stop].to_csv(f"parts/{place}.csv", index=False)
     where = ["--scheduler", cluster.scheduler_address] if remote else []
     monkeypatch.setenv("CROSSENTROPY_MEMORY", "200KB")
-    assert run(["fit", "parts", "--target", "y", "--model", "logistic", "-o", "model", *where]) == 0
+    assert run(["fit", "parts", "--target", "y", "--model", "logistic", "-o", "model", "--json", *where]) == 0
+    held_out = ce.evaluate(frame[FEATURES], frame.y, "logistic").log_loss
+    assert json.loads(capsys.readouterr().out)["log_loss"] == pytest.approx(held_out)
     expected = logistic(frame).predict_proba(frame)[:, 1]
     for output, read in (("all.csv", pl.read_csv), ("all.parquet", pl.read_parquet)):
         assert run(["predict", "model", "parts/*.csv", "-o", output, *where]) == 0

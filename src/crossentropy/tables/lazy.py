@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -24,14 +24,14 @@ _BATCH_CELLS = 2**20
 _LEAST_ROWS = 256
 
 
-def ingester(data: object) -> Ingester | None:
+def ingester(data: Any) -> Ingester | None:
     """What turns arguments of this one's kind into tables; None for data in memory."""
-    return data.source.tabulate if isinstance(data, Deferred) else _ingester_of(type(data))  # type: ignore[arg-type]
+    return data.source.tabulate if isinstance(data, Deferred) else _ingester_of(data.__class__)
 
 
-def is_lazy(data: object) -> bool:
+def is_lazy(data: Any) -> bool:
     """Whether this is a Dask collection or a Polars LazyFrame."""
-    return _ingester_of(type(data)) is not None  # type: ignore[arg-type]
+    return _ingester_of(data.__class__) is not None
 
 
 def column_names(data: Any) -> Any:
@@ -104,16 +104,32 @@ def _partitions(data: Any, name: str, optimise: bool) -> list[Any]:
 
 def _computed(parts: dict[str, list[Any]], categorical: Collection[str]) -> list[Table]:
     """On the caller's client, or without one on this machine's threads."""
-    import dask
+    from dask.task_spec import Task, TaskRef
+    from dask.threaded import get
 
-    convert = dask.delayed(partial(_named_wholes, list(parts), categorical), name="ingest", pure=False)
-    tasks = [convert(*together) for together in zip(*parts.values(), strict=True)]
+    client, keeper = current_client(), Keeper(table_room())
+    graph = _graph(each[0] for each in parts.values())
+    convert = partial(_named_wholes, list(parts), categorical)
+    name, rows = f"ingest-{uuid.uuid4().hex}", list(zip(*parts.values(), strict=True))
+    keys = [(name, place) for place in range(len(rows))]
+    for key, together in zip(keys, rows, strict=True):
+        task = Task(key, convert, *(TaskRef(part.key) for part in together))
+        graph[key] = task if client else Task(key, partial(_kept, keeper), task)
     report("Reading")
-    if client := current_client():
-        return reconciled_each(Remote(client, client.compute(tasks)))
-    keeper = Keeper(table_room())
-    keep = dask.delayed(partial(_kept, keeper), pure=False)
-    return reconciled_each(keeper.blocks(dask.compute(*map(keep, tasks), scheduler="threads")))
+    return reconciled_each(
+        Remote(client, client.get(graph, keys, sync=False)) if client else keeper.blocks(get(graph, keys))
+    )
+
+
+def _graph(parts: Iterable[Any]) -> dict[Any, Any]:
+    """One graph, in which what the parts share stands once.
+
+    The aliases of dask.dataframe.from_delayed carry wrong keys, on which Dask's optimiser of arrays fails.
+    """
+    from dask.task_spec import Alias
+
+    tasks = (pair for part in parts for pair in part.dask.items())
+    return {key: Alias(key, task.target) if isinstance(task, Alias) else task for key, task in tasks}
 
 
 def _named_wholes(names: list[str], categorical: Collection[str], *parts: Any) -> list[Whole]:
@@ -128,12 +144,10 @@ def _kept(keeper: Keeper, wholes: list[Whole]) -> Any:
 
 def _dask_array(apply: Callable[[Any], Array], data: Any, empty: Array) -> Any:
     from dask.array import Array as DaskArray
-    from dask.task_spec import Alias, Task, TaskRef
+    from dask.task_spec import Task, TaskRef
 
     parts, name = _partitions(data, "X", optimise=True), f"predict-{uuid.uuid4().hex}"
-    # The aliases of dask.dataframe.from_delayed carry wrong keys, on which the optimiser of arrays fails.
-    source = parts[0].dask.items()
-    graph = {key: Alias(key, task.target) if isinstance(task, Alias) else task for key, task in source}
+    graph = _graph(parts[:1])
     for place, part in enumerate(parts):
         key = (name, place, 0)[: 1 + empty.ndim]
         graph[key] = Task(key, apply, TaskRef(part.key))

@@ -23,7 +23,6 @@ from crossentropy.tables.frames import Whole, is_sparse
 from crossentropy.tables.table import MISSING, Block, Kind, Level, Schema, Table
 
 MOST_LEVELS = 2**20
-_MOST_UNREPEATED = 100_000
 _WIDENING: tuple[Kind, ...] = ("boolean", "integer", "number")
 
 
@@ -34,28 +33,15 @@ class Deferred:
 
 
 @dataclass
-class _Levels:
-    """A column's different values, or None once they are too many, and the number of rows that have one."""
-
-    values: set[Level] | None
-    rows: int
-
-    def absorb(self, other: "_Levels") -> None:
-        if self.values is not None and other.values is not None:
-            self.values |= other.values
-        if other.values is None or len(self.values or ()) > MOST_LEVELS:
-            self.values = None
-        self.rows += other.rows
-
-
-@dataclass
 class _Contents:
-    """What some partitions hold. `kinds` has the kinds seen in each column, where it had any value."""
+    """What some partitions hold. `kinds` has the kinds seen in each column, where it had any value;
+    `levels` has None for a column with too many.
+    """
 
     schema: Schema
     vector: bool
     kinds: dict[str, set[Kind]]
-    levels: dict[str, _Levels]
+    levels: dict[str, set[Level] | None]
     dtypes: set[np.dtype[Any]]
 
     def __add__(self, other: "_Contents") -> "_Contents":
@@ -67,7 +53,11 @@ class _Contents:
         for name, kinds in other.kinds.items():
             self.kinds[name] |= kinds
         for name, levels in other.levels.items():
-            self.levels.setdefault(name, _Levels(set(), 0)).absorb(levels)
+            own = self.levels.setdefault(name, set())
+            if own is not None and levels is not None:
+                own |= levels
+            if own is None or levels is None or len(own) > MOST_LEVELS:
+                self.levels[name] = None
         self.dtypes |= other.dtypes
         return self
 
@@ -120,12 +110,9 @@ def _describe_each(wholes: list[Whole]) -> tuple[Any, ...]:
 
 
 def _describe(whole: Whole) -> tuple[_Contents, list[int], int]:
-    schema, (numbers, codes, _) = whole.schema, whole.block
-    present = np.count_nonzero(codes != MISSING, axis=0).tolist()
-    levels = {
-        name: _Levels(set(schema.levels[name]), present[place]) for name, place in schema.categorical.items()
-    }
-    blank = {name for name, found in levels.items() if not found.rows} | _blank_numbers(schema, numbers)
+    schema, numbers = whole.schema, whole.block.numbers
+    levels: dict[str, set[Level] | None] = {name: set(found) for name, found in schema.levels.items()}
+    blank = {name for name, found in levels.items() if not found} | _blank_numbers(schema, numbers)
     kinds = {
         name: set() if name in blank else {kind}
         for name, kind in zip(schema.names, schema.kinds, strict=True)
@@ -154,12 +141,12 @@ def _shared_schema(contents: _Contents) -> Schema:
     levels: dict[str, Sequence[Level]] = {}
     for name in [name for name, kind in kinds.items() if kind == "category"]:
         found = contents.levels[name]
-        if found.values is None or len(found.values) == found.rows > _MOST_UNREPEATED:
+        if found is None:
             kinds[name], levels[name] = "identifier", []
-        elif len({isinstance(value, str) for value in found.values}) > 1:
+        elif len({isinstance(value, str) for value in found}) > 1:
             raise _mixture(name, {"category", "number"})
         else:
-            levels[name] = sorted(found.values)
+            levels[name] = sorted(found)
     return replace(schema, kinds=tuple(kinds.values()), levels=levels)
 
 

@@ -113,6 +113,16 @@ def test_pieces_are_cut_between_records(saved, cell):
     assert len(found.schema.levels["text"]) == 2
 
 
+def test_a_key_is_not_listed_but_text_that_repeats_later_is(saved, monkeypatch):
+    monkeypatch.setenv("CROSSENTROPY_MEMORY", "1MB")
+    rows = "".join(f"{'' if n == 5 else f'k{n}'},u{n % 9000}\n" for n in range(12_000))
+    with open_table(saved("key,user\n" + rows)) as table:
+        (found,) = tabulate({"X": table.select(["key", "user"])})
+    assert found.schema.kinds == ("identifier", "category")
+    assert len(found.schema.levels["user"]) == 9000
+    assert next(iter(found.blocks)).codes[4:7, 0].tolist() == [0, -1, 0]
+
+
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [

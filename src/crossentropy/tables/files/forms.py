@@ -16,14 +16,19 @@ FORMULA = r"[=+\-@\t\r]"  # A spreadsheet runs a cell that starts so, unless an 
 _ERROR = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$"
 NO_VALUE = r"(?i)^(n/?a|n\.a\.?|nan|nat|null|none|<na>|\\n|\?|\.|[-\u2013\u2014]+|#\S+[!?])$"
 _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p")
+_ISO = {"0000-00-00": "%Y-%m-%d"} | {f"0000-00-00{gap}00:00:00": f"%Y-%m-%d{gap}%H:%M:%S%.f" for gap in " T"}
 _NAMED_MONTHS = ("%d %B %Y", "%B %d %Y")
 
 
 class Form(NamedTuple):
-    """A key of PARSERS or "text", and the sign that stands beside each number."""
+    """A key of PARSERS, "text" or "key", and the sign that stands beside each number."""
 
     kind: str
     unit: str = ""
+
+
+PLAIN, TEXT = Form("plain"), Form("text")
+KEY = Form("key")  # Text that never repeats, of which only the presence is kept.
 
 
 def tidy_name(name: str) -> str:
@@ -55,8 +60,6 @@ def units(cells: pl.Series) -> pl.Series:
 
 def parsed(cells: pl.Series, form: Form) -> pl.Series:
     """The values of tidy cells."""
-    if form.kind == "text":
-        return cells
     if form.unit:
         cells = _where(cells.str.contains(form.unit, literal=True), without_unit(cells))
     return PARSERS[form.kind](cells)
@@ -71,15 +74,28 @@ def without_unit(cells: pl.Series) -> pl.Series:
 
 def quickly_parsed(cells: pl.Series, form: Form) -> pl.Series | None:
     """The values of those raw cells that need no tidying, for the forms that fill large files."""
+    if form == Form("ymd"):
+        return _iso(cells)
     if form == Form("comma"):
         cells = _where(~cells.str.contains(".", literal=True), cells.str.replace(",", ".", literal=True))
-    elif form not in (Form("plain"), Form("point")):
+    elif form not in (PLAIN, Form("point")):
         return None
     return cells.str.strip_chars().cast(pl.Float64, strict=False)
 
 
 def _where(condition: pl.Series, values: pl.Series) -> pl.Series:
     return values.zip_with(condition.fill_null(False), values.clear(len(values)))
+
+
+def _iso(cells: pl.Series) -> pl.Series | None:
+    """Dates in the standard pattern that the first one has. Polars would take a short year for a long one."""
+    first = cells.drop_nulls().first()
+    pattern = _ISO.get(re.sub(r"\.\d+$", "", re.sub(r"\d", "0", str(first))))
+    if pattern is None:
+        return None
+    return _where(cells.str.find("-", literal=True) == 4, cells).str.to_datetime(
+        pattern, time_unit="us", strict=False
+    )
 
 
 def _boolean(cells: pl.Series) -> pl.Series:

@@ -24,7 +24,7 @@ class Matrix(NamedTuple):
 def read_matrix(reader: Reader) -> Matrix:
     """Labels that are numbers are told from probabilities by the rows' sums, which are 1 without them."""
     text, numbers = _grid(reader)
-    typed, corner = reader.pieces[0].typed, text[0][0]
+    typed, corner = reader.typed, text[0][0]
     words = np.isnan(numbers[1:, 0] if len(numbers) > 1 else numbers[:, 0]).all()
     labelled = corner is None or words or _only_whole(numbers[1:, 1:], numbers[1:])
     body = numbers[:, int(labelled) :]

@@ -28,6 +28,7 @@ from crossentropy.tables.partitions import placed
 _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PIECE = 2**22
+_PIECE_A_COLUMN = 2**14
 _CLUSTER_PIECE = 2**26  # A task costs the scheduler about a millisecond.
 
 
@@ -81,7 +82,6 @@ class _Opener:
 
     def __init__(self, reading: Reading, stack: ExitStack, client: Any) -> None:
         self.reading, self.stack, self.client = reading, stack, client
-        self.piece_size = _CLUSTER_PIECE if client else max(min(_PIECE, table_room() // 8), 2**10)
 
     def layout(self, name: str, file: Path | None, several: bool) -> Layout:
         """The layout of a file, or of standard input."""
@@ -97,7 +97,7 @@ class _Opener:
         if self.reading.sheet is not None:
             raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
         if re.match(b"PAR1[^ -~]", start) or (file and file.suffix.lower() == ".parquet"):
-            return parquet_layout(name, path, several and "=" in name, self.piece_size)
+            return parquet_layout(name, path, several and "=" in name, self._size)
         packed = start.startswith(b"\x1f\x8b")
         if (
             packed
@@ -108,11 +108,16 @@ class _Opener:
             path = self._as_utf8(name, path, packed)
         return self._delimited(Dialect(name, path, self.reading.separator or ""))
 
+    def _size(self, columns: int) -> int:
+        """The bytes of a piece. Each column costs time in each piece, so a wide table gets large ones."""
+        wanted = max(_CLUSTER_PIECE if self.client else _PIECE, _PIECE_A_COLUMN * columns)
+        return wanted if self.client else max(min(wanted, table_room() // 8), 2**10)
+
     def _delimited(self, dialect: Dialect) -> Layout:
         layout = find_layout(dialect, self.reading)
         (whole,) = layout.pieces
         assert isinstance(whole, CsvPiece)
-        if len(ranges := spans(whole, self.piece_size)) == 1:
+        if len(ranges := spans(whole, self._size(len(layout.written)))) == 1:
             return layout
         return layout._replace(pieces=[*cut_at_records(ranges, placed(ranges, self.client))])
 

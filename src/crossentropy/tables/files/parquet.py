@@ -1,6 +1,6 @@
 """Pieces of a Parquet file: ranges of rows."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -44,8 +44,8 @@ class ParquetPiece:
         return f"record {self.start + row + 1:,}"
 
 
-def parquet_layout(name: str, path: Path, hive: bool, piece_size: int) -> Layout:
-    """The table in a file, in pieces of about `piece_size` bytes once they are read."""
+def parquet_layout(name: str, path: Path, hive: bool, piece_size: Callable[[int], int]) -> Layout:
+    """The table in a file, in pieces of about piece_size(columns) bytes once they are read."""
     with _refusing(name):
         columns = _scan(path, hive).collect_schema().names()
         rows = _scan(path, hive).select(pl.len()).collect().item()
@@ -55,7 +55,7 @@ def parquet_layout(name: str, path: Path, hive: bool, piece_size: int) -> Layout
     stored = dict(zip(tidied if len(set(tidied)) == len(tidied) else columns, columns, strict=True))
     head = ParquetPiece(name, path, hive, stored, 0, _HEAD).cells()
     size = rows * max(8 * len(columns), int(head.estimated_size()) // max(head.height, 1))
-    count = max(min(size // piece_size, rows), 1)
+    count = max(min(size // piece_size(len(columns)), rows), 1)
     cuts = pairwise(rows * index // count for index in range(count + 1))
     pieces: list[Piece] = [ParquetPiece(name, path, hive, stored, start, stop) for start, stop in cuts]
     return Layout(stored, head, pieces, size, frozenset(each for each in stored if each.startswith(_INDEX)))

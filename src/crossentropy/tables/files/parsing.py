@@ -1,56 +1,92 @@
 """One piece's cells to typed columns, by forms that have been settled or are still guesses."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from crossentropy.tables.files.forms import Form, folded, is_no_value, parsed, quickly_parsed, tidy
+from crossentropy.core.jit import Array
+from crossentropy.tables.files.forms import (
+    KEY,
+    PLAIN,
+    TEXT,
+    Form,
+    folded,
+    is_no_value,
+    parsed,
+    quickly_parsed,
+    tidy,
+)
 from crossentropy.tables.files.pieces import Piece, Reading
 
 _GLANCE = 64
+_SAMPLED = 1024
 
 
-class Parsed(NamedTuple):
-    """Typed columns, and the names of those whose cells spoke against their form."""
+class Doubts(NamedTuple):
+    """The columns whose cells spoke against their form, and each supposed key's least hashes.
 
-    frame: pl.DataFrame
+    The least hashes over all pieces are a sample of the values that holds every repeat of each.
+    """
+
     misfits: list[str]
+    hashes: list[tuple[str, Array]]
+
+    def repeating(self) -> set[str]:
+        """The supposed keys that are not."""
+        names = {name for name, _ in self.hashes}
+        merged = {name: np.concatenate([each for own, each in self.hashes if own == name]) for name in names}
+        least = {name: np.sort(hashes)[:_SAMPLED] for name, hashes in merged.items()}
+        return {name for name, hashes in least.items() if len(set(hashes)) < 0.99 * _SAMPLED}
 
 
-def parse(piece: Piece, forms: dict[str, Form], settled: Collection[str], reading: Reading) -> Parsed:
+def parse(piece: Piece, forms: dict[str, Form], reading: Reading) -> tuple[pl.DataFrame, Doubts]:
     """Read the columns that `forms` names. Whole numbers become integers, however they are written."""
-    plain = {name for name, form in forms.items() if form == Form("plain")}
-    columns, misfits = [], []
-    for cells in piece.read(list(forms), plain, reading.gaps):
-        form = forms[cells.name]
-        if piece.typed:
-            values, fits = _stored(cells, form, reading), True
-        else:
-            values, fits = _converted(cells, form, reading) if cells.dtype == pl.String else (cells, True)
-        columns.append(_without_markers(values, reading).alias(cells.name))
-        if not fits and cells.name not in settled:
-            misfits.append(cells.name)
-    return Parsed(pl.DataFrame(columns if piece.typed else [*map(_narrowed, columns)]), misfits)
+    plain = {name for name, form in forms.items() if form == PLAIN}
+    return converted(piece.read(list(forms), plain, reading.gaps), piece.typed, forms, reading)
+
+
+def converted(
+    frame: pl.DataFrame, typed: bool, forms: dict[str, Form], reading: Reading
+) -> tuple[pl.DataFrame, Doubts]:
+    """Cells to values. Where the cells came `typed`, only their text is tidied."""
+    columns, doubts = [], Doubts([], [])
+    for cells in frame:
+        form, values, fits = forms[cells.name], cells, True
+        if form == KEY:
+            values = _presence(cells.cast(pl.String), reading, doubts)
+        elif typed:
+            values = _stored(cells, form, reading)
+        elif cells.dtype == pl.String:
+            values, fits = _values(cells, form, reading)
+        values = _without_markers(values, reading).alias(cells.name)
+        columns.append(values if typed else _narrowed(values))
+        doubts.misfits.extend([] if fits else [cells.name])
+    return pl.DataFrame(columns), doubts
+
+
+def _presence(cells: pl.Series, reading: Reading, doubts: Doubts) -> pl.Series:
+    present = (~cells.is_in(reading.gaps)).fill_null(False)
+    doubts.hashes.append((cells.name, cells.filter(present).hash().bottom_k(_SAMPLED).to_numpy()))
+    return pl.Series([None, "key"]).gather(present.cast(pl.UInt8))
 
 
 def _stored(cells: pl.Series, form: Form, reading: Reading) -> pl.Series:
     """A column that came with its type. As text, a whole float is written as the integer that it is."""
-    if form.kind == "text" and cells.dtype.is_float():
+    if form == TEXT and cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    textual = form.kind == "text" or cells.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return _converted(cells.cast(pl.String), Form("text"), reading)[0] if textual else cells
+    textual = form == TEXT or cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return _values(cells.cast(pl.String), TEXT, reading)[0] if textual else cells
 
 
-def _converted(cells: pl.Series, form: Form, reading: Reading) -> tuple[pl.Series, bool]:
+def _values(cells: pl.Series, form: Form, reading: Reading) -> tuple[pl.Series, bool]:
     """Values, and whether all cells fit. The slow way sees each different cell only once."""
     quick = quickly_parsed(cells, form)
     if quick is not None and quick.null_count() == cells.null_count():
         return quick, True
     distinct = (cells if quick is None else cells.filter(quick.is_null())).unique().drop_nulls()
     text = tidy(distinct, reading)
-    if form.kind == "text":
+    if form == TEXT:
         text = folded(text) if reading.case == "fold" else text
         numbers = text.cast(pl.Float64, strict=False).count()
         return cells if text.equals(distinct) else cells.replace(distinct, text), 2 * numbers <= text.count()
