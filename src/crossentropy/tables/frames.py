@@ -38,7 +38,7 @@ def to_whole(data: Any, argument: str, categorical: Collection[str] = ()) -> Who
         whole = _assemble({str(data.name) if named else "x0": data}, len(data), categorical, named, data)
         return whole._replace(vector=True)
     if is_instance(data, "polars", "DataFrame"):
-        return _assemble(data.to_dict(), data.height, categorical, True, data)
+        return _from_polars(data, categorical)
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         import polars as pl
 
@@ -114,13 +114,21 @@ def _from_pandas(frame: Any, categorical: Collection[str]) -> Whole:
             f"Columns must have different names, but {listing(repeated)} is used more than once."
         )
     named = not is_instance(frame.columns, "pandas", "RangeIndex") or names != [*map(str, range(len(names)))]
-    labels: Sequence[str] = names if named else default_names(len(names))
+    labels: Sequence[str] = tuple(names) if named else default_names(len(names))
     dtypes = set(frame.dtypes.tolist())
     if len(dtypes) == 1 and (kind := numeric_kind(*dtypes)) and not categorical:
         schema = Schema(labels, (kind,) * len(labels), named=named, origin="pandas")
         return Whole(schema, Block(frame.to_numpy(), np.empty((len(frame), 0), np.int32)))
     columns = {label: series for label, (_, series) in zip(labels, frame.items(), strict=True)}
     return _assemble(columns, len(frame), categorical, named, frame)
+
+
+def _from_polars(frame: Any, categorical: Collection[str]) -> Whole:
+    dtypes = set(frame.dtypes)
+    if len(dtypes) == 1 and dtypes.pop().is_float() and frame.width > 1 and not categorical:
+        schema = Schema(tuple(frame.columns), ("number",) * frame.width)
+        return Whole(schema, Block(frame.to_numpy(), np.empty((frame.height, 0), np.int32)))
+    return _assemble(frame.to_dict(), frame.height, categorical, True, frame)
 
 
 def _from_mapping(data: Mapping[Any, Any], argument: str, categorical: Collection[str]) -> Whole:

@@ -75,8 +75,10 @@ class ConjugateStep:
     def determined(self, ridge: float) -> tuple[float, float]:
         """As `DenseStep.determined`, with Hutchinson's estimate of the trace from seeded random signs."""
         objective = self.objective
-        most = min(objective.rows * len(objective.basis), objective.size)
-        probes, count, slope = min(-(-4000 // most), _MOST_PROBES), 0.0, 0.0
+        rows, count, slope = int(objective.totals.sum() + 1), 0.0, 0.0
+        # One probe is precise where the count is large, or where so many rows determine nearly every weight.
+        most = min(rows * len(objective.basis), objective.size)
+        probes = 1 if rows > 20 * objective.shape[0] else min(-(-4000 // most), _MOST_PROBES)
         for seed in range(probes):
             signs = np.random.default_rng(seed).integers(2, size=objective.shape) * 2.0 - 1
             signs[objective.scaling.unit == 0] = signs[0] = 0.0

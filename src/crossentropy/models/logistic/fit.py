@@ -87,7 +87,9 @@ def _holds_matrix(objective: Objective) -> bool:
 def _ridge(objective: Objective, alpha: Any) -> Solution:
     penalty = Penalty(1.0 if alpha == "auto" else float(alpha))
     sample = sample_of(objective) if _holds_matrix(objective) else None
-    step = DenseStep(objective, sample) if _holds_matrix(objective) else ConjugateStep(objective)
+    # A softmax's Hessian takes a pass for each pair of classes, which only a sample or a small model repays.
+    repaid = len(objective.basis) <= 2 or sample or objective.size <= _SMALL / 3
+    step = DenseStep(objective, sample) if _holds_matrix(objective) and repaid else ConjugateStep(objective)
     start = warm_start(objective, sample, penalty.alpha)
     return minimise(objective, step, start, penalty, Evidence(step) if alpha == "auto" else None)
 

@@ -29,9 +29,7 @@ class Linear:
 
     @cached_property
     def _layout(self) -> tuple[Scaling, Array, Array]:
-        # New rows may have gaps anywhere, and so are never plain.
-        scaling = scaling_of(self.encoder)._replace(plain=False)
-        return scaling, np.flatnonzero(self.encoder.missing), level_starts(self.encoder)
+        return scaling_of(self.encoder), np.flatnonzero(self.encoder.missing), level_starts(self.encoder)
 
     @cached_property
     def coefficients(self) -> Array:
@@ -40,7 +38,11 @@ class Linear:
 
     def logits(self, features: Features) -> Array:
         scaling, gappy, starts = self._layout
-        return logits_of(design_of(features, gappy, starts), scaling, self.weights)
+        design = design_of(features, gappy, starts)
+        logits = logits_of(design, scaling, self.weights)
+        if scaling.plain and (gaps := np.flatnonzero(np.isnan(logits[:, 0]))).size:  # Training had none.
+            logits[gaps] = logits_of(design.take(gaps), scaling._replace(plain=False), self.weights)
+        return logits
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         facts: dict[str, Any] = {"alpha": self.alpha, "steps": self.steps}
