@@ -13,6 +13,7 @@ ACTIVATIONS = ("sigmoid", "tanh", "relu")
 OUTPUTS = ("sigmoid", "softmax", "identity")
 SIGMOID, TANH, RELU = range(3)
 SOFTMAX, IDENTITY = 1, 2
+_WORTH_ALIGNING = 512  # Finding an array's address takes a microsecond.
 
 
 class Layers(NamedTuple):
@@ -92,6 +93,8 @@ class Workspace(NamedTuple):
 
 def aligned(length: int, dtype: DTypeLike) -> Array:
     """Zeros that start on a cache line: a vector load that straddles two costs double."""
+    if length < _WORTH_ALIGNING:
+        return np.zeros(length, dtype)
     buffer = np.zeros(length + 16, dtype)
     start = -buffer.ctypes.data % 64 // buffer.itemsize
     return buffer[start : start + length]

@@ -26,6 +26,7 @@ from crossentropy.network.passes import Problem, State, output_sums, sweep
 from crossentropy.network.training import History, new_state, plan_for, run, workspace
 
 _WORK_A_TASK = 2**24  # Parameters times rows: enough to hide a dispatch to another thread.
+_ROWS_AT_ONCE = 96
 _MOST_EPOCHS = 10**8
 
 
@@ -168,12 +169,12 @@ class Network:
         """The outputs, rows by outputs. A sigmoid or softmax saturates at 0 and 1, and gives no NaN."""
         layers, inputs = self._layers, read_inputs(self._layers, X, self.dtype)[0]
         outputs = np.empty((len(inputs), layers.sizes[-1]), self.dtype)
-        stride = -(-_WORK_A_TASK // (len(self._parameters) * 256)) * 256
+        stride = -(-_WORK_A_TASK // (len(self._parameters) * _ROWS_AT_ONCE)) * _ROWS_AT_ONCE
 
         def task(index: int) -> None:
             rows = slice(index * stride, (index + 1) * stride)
             sums = np.empty(outputs[rows].shape)
-            signals = aligned(min(len(sums), 96) * layers.before[-1], self.dtype)
+            signals = aligned(min(len(sums), _ROWS_AT_ONCE) * layers.before[-1], self.dtype)
             output_sums(layers, self._parameters, signals, inputs[rows], sums)
             outputs[rows] = self._activated(sums)
 

@@ -60,7 +60,7 @@ def output_sums(layers: Layers, parameters: Array, signals: Array, inputs: Array
         source = vector(inputs, start * width, rows * width)
         for j in range(len(source)):
             signals[j] = source[j]
-        forward(layers, parameters, signals, rows, np.bool_(False), vector(signals, 0, 0), start)
+        forward(layers, parameters, signals, rows, False, vector(signals, 0, 0), start)
         result = vector(signals, rows * layers.before[depth - 1], rows * sums.shape[1])
         place = vector(sums, start * sums.shape[1], len(result))
         for j in range(len(result)):
@@ -84,7 +84,7 @@ def sweep(
                 own_inputs[i, j] = inputs[row, j]
             for k in range(outputs):
                 own_targets[i, k] = targets[row, k]
-        forward(layers, parameters, work.signals, rows, np.bool_(False), vector(gradient, 0, 0), start)
+        forward(layers, parameters, work.signals, rows, False, vector(gradient, 0, 0), start)
         sums = compare(layers, work, rows, outputs, problem.squared, 1.0 / len(chosen))
         loss, square = loss + sums[0], square + sums[1]
         if len(gradient):

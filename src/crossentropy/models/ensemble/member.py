@@ -9,29 +9,31 @@ import numpy as np
 
 from crossentropy.core.jit import Array
 from crossentropy.core.threads import checkpoint
-from crossentropy.models.ensemble.design import GATES, WIDE, Design
+from crossentropy.models.ensemble.design import END, GATES, WIDE, Design
 from crossentropy.models.ensemble.folds import split, stream
-from crossentropy.models.ensemble.inputs import expanded
 from crossentropy.models.ensemble.predictor import add_logits
 from crossentropy.models.ensemble.rows import Rows, Sample
+from crossentropy.models.ensemble.screening import first_gates
 from crossentropy.models.ensemble.steps import Learning, run_batches
-from crossentropy.models.ensemble.stopping import Curve, Forecasts, Judge, losses_slopes
+from crossentropy.models.ensemble.stopping import BaseRate, Curve, Forecasts, Judge
 from crossentropy.network.layers import Workspace, aligned
 from crossentropy.network.optimizers import AdaGrad, AdamW
 from crossentropy.network.propagation import MASK_STARTS
 
 _RULES = (
     AdamW(0.008, beta2=0.95, weight_decay=0.2).rule(),  # the layers
-    AdamW(0.03, beta2=0.95, weight_decay=0.3).rule(),  # the direct path
+    AdamW(0.02, beta2=0.95, weight_decay=0.3).rule(),  # the direct path
     AdamW(0.12, beta2=0.95, weight_decay=0.0).rule(),  # the log gates
-    AdaGrad(0.1, epsilon=1.0).rule(),  # the wide table: the large epsilon lets a rare input move only slowly
+    AdaGrad(0.2, epsilon=1.5).rule(),  # the wide table: the large epsilon slows a rare input
 )
 _STEPS_AN_EPOCH, _BATCHES, _STEPS_A_CHECK = 24, (32, 256), (8, 128)
 _PATIENCE, _MOST_CHECKS = 6, 200
+# Labels that hold fewer nats in all are overfitted in a few steps, and get lower rates and a softer start.
+_AMPLE_NATS, _PACE_POWER, _LEAST_PACE = 1000, 0.75, 0.03
 _COOLING = 0.75  # The factor on the rates after a check without progress.
 _MEMORY = 0.7  # What is judged and kept is a running mean of the parameters at the checks.
 _DROPOUT_BY_ROWS = (5_000, 30_000), (0.25, 0.1)
-_SCREENED_ROWS, _SCREENING = 4096, 0.3
+_SCREENED_ROWS = 4096
 _LOG_GATES = (-12.0, 6.0)
 
 
@@ -48,17 +50,21 @@ class Member:
 def train_member(design: Design, sample: Sample, counts: bool, seed: int, number: int) -> Member:
     """Member `number` of the ensemble with this seed. `counts` says that the weights count repeated rows."""
     fold, rows = split(sample, len(design.base), counts, seed, number), sample.rows
-    judge = Judge(design.base, rows.targets[fold.held], fold.held_weights)
+    base = BaseRate.of(design.base)
+    judge = Judge(base, rows.targets[fold.held], fold.held_weights)
     best, epochs, training = np.zeros(design.parameters, np.float32), [0.0], judge.losses[:1]
     if len(fold.held) and fold.weights.any():
-        learner = _Learner(design, rows, fold.weights, np.random.default_rng([seed, number, 2]))
+        pace = float(
+            np.clip((fold.weights.sum() * base.entropy / _AMPLE_NATS) ** _PACE_POWER, _LEAST_PACE, 1)
+        )
+        learner = _Learner(design, rows, fold.weights, pace, np.random.default_rng([seed, number, 2]))
         while judge.idle < _PATIENCE and len(epochs) <= _MOST_CHECKS:
             training.append(learner.learn())
             epochs.append(learner.epochs)
             if judge.check(learner.logits(fold.held)):
                 best[:] = learner.average
             if judge.idle:
-                learner.cool()
+                learner.slow(_COOLING, parts=END)
     curve = Curve(np.array(epochs), np.array(training), np.array(judge.losses), judge.best)
     return Member(best, curve, len(sample.weights), judge.fair)
 
@@ -66,7 +72,9 @@ def train_member(design: Design, sample: Sample, counts: bool, seed: int, number
 class _Learner:
     """A member in training: its parameters, their running mean, and the rows that come next."""
 
-    def __init__(self, design: Design, rows: Rows, weights: Array, random: np.random.Generator) -> None:
+    def __init__(
+        self, design: Design, rows: Rows, weights: Array, pace: float, random: np.random.Generator
+    ) -> None:
         self.design, self.rows, self.total = design, rows, float(weights.sum())
         self.batch = int(np.clip(self.total / _STEPS_AN_EPOCH, *_BATCHES)) // 16 * 16
         steps = round(np.clip(self.total / self.batch, *_STEPS_A_CHECK))
@@ -74,10 +82,12 @@ class _Learner:
         screened = next(stream(weights, int(np.clip(self.total, 1, _SCREENED_ROWS)), random))
         self.parameters, self.average = (aligned(design.parameters, np.float32) for _ in range(2))
         design.layers.draw_weights(self.parameters, random)
-        design.part(self.parameters, GATES)[:] = _first_gates(design, rows, screened)
+        design.layers.weights(self.parameters)[-1] *= pace
+        design.part(self.parameters, GATES)[:] = first_gates(design, rows, screened)
         self.learning = _new_learning(design, float(np.interp(self.total, *_DROPOUT_BY_ROWS)), random)
         self.work = Workspace.of(design.layers, self.batch, np.float32)
         self.steps, self.mass = 0, 0.0
+        self.slow(pace, parts=WIDE)
 
     @property
     def epochs(self) -> float:
@@ -102,9 +112,11 @@ class _Learner:
         add_logits(self.design, self.average, self.work, self.rows, chosen, logits)
         return logits
 
-    def cool(self) -> None:
-        rules = tuple(rule._replace(rate=rule.rate * _COOLING) for rule in self.learning.rules)
-        self.learning = self.learning._replace(rules=rules)
+    def slow(self, factor: float, parts: int) -> None:
+        """Lower the rates of the first few parts of the parameters."""
+        rules = self.learning.rules
+        slower = (rule._replace(rate=rule.rate * factor) for rule in rules[:parts])
+        self.learning = self.learning._replace(rules=(*slower, *rules[parts:]))
 
 
 def _new_learning(design: Design, dropout: float, random: np.random.Generator) -> Learning:
@@ -113,21 +125,3 @@ def _new_learning(design: Design, dropout: float, random: np.random.Generator) -
     sizes = dense + design.reach + len(design.base), dense, design.parameters
     gradient, means, squares = (aligned(size, np.float32) for size in sizes)
     return Learning(_RULES, gradient, means, squares, masks.astype(np.float32), kept)
-
-
-def _first_gates(design: Design, rows: Rows, chosen: Array) -> Array:
-    """Log gates that favour the columns which go with the label, by the chi-square of their best input.
-
-    No gate starts shut: a column that matters only together with others must still be found.
-    """
-    errors = losses_slopes(np.tile(design.base, (len(chosen), 1)), rows.targets[chosen])[1]
-    errors = (errors - errors.mean(axis=0)).astype(np.float32)
-    products, squares = np.zeros((len(design.sources), len(design.base))), np.ones(len(design.sources))
-    for part, inputs in expanded(rows, chosen, design.sources, design.ramps):
-        products += inputs.T @ errors[part]
-        squares += np.einsum("if,if->f", inputs, inputs)
-    variance = max(np.square(errors).sum() / len(errors), 1e-12)
-    strongest = np.zeros(design.starts[WIDE] - design.starts[GATES])
-    np.maximum.at(strongest, design.sources, np.square(products).sum(axis=1) / squares / variance)
-    gates = (strongest + 0.1) ** _SCREENING
-    return np.log(gates / np.sqrt(np.square(gates).sum() / max(len(gates), 1)))

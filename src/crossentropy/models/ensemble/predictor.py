@@ -21,7 +21,7 @@ from crossentropy.network.layers import Workspace
 from crossentropy.network.optimizers import SGD
 
 _BATCH, _ROWS_A_TASK = 96, 960
-_NOT_LEARNING = Learning((SGD().rule(),) * 4, *np.empty((4, 0), np.float32), 1.0)
+_NOT_LEARNING = Learning._make([(SGD().rule(),) * 4, *np.empty((4, 0), np.float32), 1.0])
 
 
 @dataclass(frozen=True)

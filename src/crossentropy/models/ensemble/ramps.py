@@ -17,6 +17,8 @@ from crossentropy.tables.table import Block
 
 _MOST_BINS = 16
 _BINS_IN_ALL = 512  # A table of many columns gets fewer bins for each.
+_NATS_A_SQUARED_BIN = 4  # So does one whose labels hold little information in all.
+_CROWDING = 0.6
 _BIN_GAIN, _INDICATOR_GAIN = 0.7, 1.5
 _TAILS = (0.25, 0.1, 0.02, 0.002, 0.0)  # A column's spread is the first of these ranges that is not empty.
 _MOST_DENSE_LEVELS = 64
@@ -74,8 +76,8 @@ def _entries(block: Block, weights: Array | None) -> tuple[Array, Array]:
 
 def _landmarks(examples: Examples, matching: Matching, dense: Array) -> tuple[Array, Array, Array]:
     """Each dense column's median and spread, and the squashed edges of its bins."""
-    bins, places = int(np.clip(_BINS_IN_ALL // max(len(dense), 1), 1, _MOST_BINS)), np.arange(len(dense))
-    probabilities = [0.5, *_TAILS, *(1 - tail for tail in _TAILS), *np.linspace(0, 1, bins + 1)]
+    places = np.arange(len(dense))
+    probabilities = [0.5, *_TAILS, *(1 - tail for tail in _TAILS), *_edges(examples.totals, len(dense))]
     source = examples.table.blocks, _numbers, examples.weights, matching, dense
     found = quantiles(*source, columns=places, probabilities=probabilities, rows=examples.rows)
     median, lower, upper, edges = np.split(found, [1, 1 + len(_TAILS), 1 + 2 * len(_TAILS)], axis=1)
@@ -83,6 +85,14 @@ def _landmarks(examples: Examples, matching: Matching, dense: Array) -> tuple[Ar
         ranges = np.column_stack([upper - lower, np.ones(len(dense))]).clip(max=np.finfo(np.float64).max)
     spread = ranges[places, (ranges > 0).argmax(axis=1)]
     return median[:, 0], spread, squashed(edges, median, spread[:, None]).astype(np.float32)
+
+
+def _edges(totals: Array, columns: int) -> Array:
+    """The quantiles between bins. They crowd towards the tails, where a rare outcome often begins."""
+    nats = -totals @ np.log(np.maximum(totals / totals.sum(), 1e-300))
+    bins = min(max(np.sqrt(nats / _NATS_A_SQUARED_BIN), 2), _BINS_IN_ALL / max(columns, 1), _MOST_BINS)
+    even = np.linspace(0, 1, max(int(bins), 1) + 1)
+    return even + _CROWDING * (np.sin(even * np.pi / 2) ** 2 - even)
 
 
 def _numbers(

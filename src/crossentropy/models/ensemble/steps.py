@@ -52,7 +52,7 @@ def run_batches(
     Learning counts its steps on from `step`, and returns the summed loss. One kernel does both jobs because
     two would take twice as long to compile.
     """
-    layers, starts, gradient, no = design.layers, design.starts, learning.gradient, np.bool_(False)
+    layers, starts, gradient = design.layers, design.starts, learning.gradient
     width, units, outputs, given = layers.sizes[0], layers.sizes[1], len(design.base), rows.targets.shape[1]
     batch, top, loss = len(work.losses) // outputs, layers.before[len(layers.sizes) - 1], 0.0
     scales = vector(work.sensitivities, 0, width)  # The inputs have no sensitivities, so their place is free.
@@ -65,8 +65,8 @@ def run_batches(
             scales[f] = design.ramps[GAIN, f] * math.exp(parameters[starts[GATES] + design.sources[f]])
         expand(rows.values, chosen, design.sources, design.ramps, scales, inputs)
         _start_sums(design, parameters, rows, chosen, first, last)
-        affine(inputs, matrix(parameters, starts[DIRECT], width, outputs), design.base, last, not no, -np.inf)
-        forward(layers, parameters, work.signals, count, not no, learning.masks, step)
+        affine(inputs, matrix(parameters, starts[DIRECT], width, outputs), design.base, last, True, -np.inf)
+        forward(layers, parameters, work.signals, count, True, learning.masks, step)
         if len(logits):
             for i in range(count):
                 for k in range(outputs):
@@ -75,8 +75,8 @@ def run_batches(
         for i in range(count):
             for k in range(given):
                 work.targets[i * given + k] = rows.targets[chosen[i], k]
-        loss += compare(layers, work, count, given, no, 1.0 / batch)[0]
-        backward(layers, parameters, work, count, learning.kept, gradient, no)
+        loss += compare(layers, work, count, given, False, 1.0 / batch)[0]
+        backward(layers, parameters, work, count, learning.kept, gradient, False)
         first = matrix(work.sensitivities, count * width, count, units)
         last = matrix(work.sensitivities, count * top, count, outputs)
         product(inputs.T, last, matrix(gradient, starts[DIRECT], width, outputs), 0.0)

@@ -10,9 +10,10 @@ from crossentropy.core.jit import Array, readonly
 from crossentropy.core.losses import loss_slope
 
 _LEAST_GAIN = 1e-4  # Progress is a fall in the held-out loss by this share of the base rate's.
-_MOST_SHARPNESS = 1.25
-_AVERAGING = 1.05  # The mean of several members is less noisy than each, and bears sharper logits.
-_CAUTION = 1.0
+_MOST_SHARPNESS = 1.125
+_AVERAGING = 1.08  # The mean of several members is less noisy than each, and bears sharper logits.
+_GAIN_BY_CHANCE = 2.5  # One parameter fitted to noise gains this many nats once in 40 tries.
+_PRIOR_NATS = 0.3
 
 
 @dataclass(frozen=True)
@@ -44,43 +45,65 @@ def losses_slopes(logits: Array, targets: Array) -> tuple[Array, Array]:
     return losses, slopes
 
 
+class BaseRate(NamedTuple):
+    """The logits of the base rate, and the probabilities (as a row of targets) and entropy that they give."""
+
+    logits: Array
+    chances: Array
+    entropy: float
+
+    @classmethod
+    def of(cls, logits: Array) -> "BaseRate":
+        row = logits[None].astype(np.float64)
+        chances = losses_slopes(row, np.zeros_like(row))[1]
+        return cls(row, chances, float(losses_slopes(row, chances)[0][0]))
+
+    def divergences(self, logits: Array) -> Array:
+        """How far each row's forecast is from the base rate."""
+        return losses_slopes(logits, np.broadcast_to(self.chances, logits.shape))[0] - self.entropy
+
+
 class Judge:
-    """Follows a member's loss on its held-out rows, from the base rate's on.
+    """Follows a member's loss on its held-out rows, from the base rate's on, and picks its best check.
+
+    A few rows that happen to be right would reward any confidence, so a check is also charged for its
+    divergence from the base rate, as if a row or so of the fold had that for its label. `idle` counts the
+    checks since the last progress.
 
     The loss at the best check flatters the member, since those rows chose it. So `fair` keeps each row's
-    logits from the check that the other rows would have chosen. `idle` counts the checks since the last
-    progress.
+    logits from the check that the other rows would have chosen.
     """
 
-    def __init__(self, base: Array, targets: Array, weights: Array) -> None:
-        self.fair = Forecasts(np.tile(base.astype(np.float64), (len(targets), 1)), targets, weights)
-        self._shares = weights / weights.sum()
-        parts = self._parts(self.fair.logits)
+    def __init__(self, base: BaseRate, targets: Array, weights: Array) -> None:
+        self.fair = Forecasts(base.logits.repeat(len(targets), axis=0), targets, weights)
+        self._base, self._shares = base, weights / weights.sum()
+        self._price = _PRIOR_NATS / max(weights.sum() * base.entropy, _PRIOR_NATS)
+        parts = self._shares * losses_slopes(self.fair.logits, targets)[0]
         self.losses, self.best, self.idle = [float(parts.sum())], 0, 0
-        self._mark, self._least_of_others = self.losses[0], self.losses[0] - parts
+        self._mark = self._least = self.losses[0]
+        self._least_of_others = self._least - parts
 
     def check(self, logits: Array) -> bool:
         """Take the logits of another check, and say whether they are the best so far."""
-        parts = self._parts(logits)
-        self.losses.append(loss := float(parts.sum()))
-        better = loss - parts < self._least_of_others
-        self.fair.logits[better], self._least_of_others[better] = logits[better], loss - parts[better]
+        parts = self._shares * losses_slopes(logits, self.fair.targets)[0]
+        self.losses.append(float(parts.sum()))
+        parts += self._price * self._shares * self._base.divergences(logits)
+        score = float(parts.sum())
+        better = score - parts < self._least_of_others
+        self.fair.logits[better], self._least_of_others[better] = logits[better], score - parts[better]
         self.idle += 1
-        if loss < self._mark - _LEAST_GAIN * self.losses[0]:
-            self._mark, self.idle = loss, 0
-        if best := loss < self.losses[self.best]:
-            self.best = len(self.losses) - 1
+        if score < self._mark - _LEAST_GAIN * self.losses[0]:
+            self._mark, self.idle = score, 0
+        if best := score < self._least:
+            self._least, self.best = score, len(self.losses) - 1
         return best
-
-    def _parts(self, logits: Array) -> Array:
-        return self._shares * losses_slopes(logits, self.fair.targets)[0]
 
 
 def fit_sharpness(base: Array, forecasts: Sequence[Forecasts]) -> float:
     """The factor on logits - base, an inverse temperature, that the members' held-out rows ask for.
 
-    Their loss is convex in it, so it is found by bisection on the slope. Rows that show no skill give 0, and
-    the ensemble then predicts the base rate.
+    Their loss is convex in it, so it is found by bisection on the slope. It is then shrunk by as much as its
+    gain could be chance. Rows that show no skill give 0, and the ensemble then predicts the base rate.
     """
     logits, targets, weights = (np.concatenate(arrays) for arrays in zip(*forecasts, strict=True))
     leads, low, high = logits - base, 0.0, _MOST_SHARPNESS
@@ -88,7 +111,6 @@ def fit_sharpness(base: Array, forecasts: Sequence[Forecasts]) -> float:
         middle = (low + high) / 2
         slope = np.einsum("i,ik,ik->", weights, losses_slopes(base + middle * leads, targets)[1], leads)
         low, high = (middle, high) if slope < 0 else (low, middle)
-    gain = weights @ (
-        losses_slopes(base + 0 * leads, targets)[0] - losses_slopes(base + low * leads, targets)[0]
-    )
-    return _AVERAGING * low * float(gain / (gain + _CAUTION) if gain > 0 else 0)
+    before, after = (losses_slopes(base + factor * leads, targets)[0] for factor in (0.0, low))
+    gain = float((weights * (before - after)).sum().clip(0, 1e100))
+    return _AVERAGING * low * gain**2 / (gain**2 + _GAIN_BY_CHANCE**2)
