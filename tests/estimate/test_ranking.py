@@ -4,13 +4,11 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_array
 from sklearn.feature_selection import SelectKBest
-from statsmodels.stats.multitest import multipletests
 
 from crossentropy import InputError, Remark, rank_features
 from crossentropy.core import blocks
 from crossentropy.estimate import information_scores, mutual_information
 from crossentropy.estimate.binning import bin_codes
-from crossentropy.estimate.ranking import holm
 from crossentropy.tables.table import Block
 
 ROWS = 2000
@@ -134,7 +132,6 @@ def test_about_5_percent_of_unrelated_columns_are_rejected_before_the_correction
     X, y = rng.normal(size=(400, 1000)), rng.random(400) < 0.2
     p_values = information_scores(X, y)[1]
     assert 0.03 < np.mean(p_values < 0.05) < 0.07
-    assert holm(p_values / 100) == pytest.approx(multipletests(p_values / 100, method="holm")[1])
 
 
 @pytest.mark.parametrize(

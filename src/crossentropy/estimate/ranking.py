@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crossentropy.core.jit import Array
+from crossentropy.core.multiplicity import holm
 from crossentropy.core.progress import report
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.estimate.binning import Target, cut_columns, fine_shares, read_problem
@@ -107,14 +108,6 @@ def score_columns(table: Table, target: Target, oddities: Oddities) -> Scores:
         scored[name] = (0.0, 1.0, note) if name in oddities.empty else (information, p_value, note)
     informations, p_values, notes = zip(*(scored[name] for name in names), strict=True)
     return Scores(np.array(informations), np.array(p_values), list(notes))
-
-
-def holm(p_values: Array) -> Array:
-    """P-values whose chance of any false finding is bounded, however the tests depend on each other."""
-    order = np.argsort(p_values)
-    corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1.0)
 
 
 def _contingencies(table: Table, target: Target) -> Iterator[tuple[str, Contingency, float]]:
