@@ -72,7 +72,8 @@ def fit(
     if report:
         from crossentropy.reports.fits import fit_page
 
-        ranked = None if weight else _ranking(table, target, result.fitted, table.find_all(categorical), bits)
+        text, plain = table.find_all(categorical), not (weight or examples.soft)
+        ranked = _ranking(table, target, result.fitted, text, bits) if plain else None
         save_page(fit_page(result, target, ranked), report)
 
 

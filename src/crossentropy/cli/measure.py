@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from crossentropy.cli.options import Bits, Json, Table, base
+from crossentropy.cli.options import Bits, Json, Report, Table, base
 from crossentropy.cli.output import figure, say, show_json, show_table
-from crossentropy.cli.rank import shown_p_value
+from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted, listing
+from crossentropy.core.notation import shown_p_value
 
 if TYPE_CHECKING:
     from crossentropy.estimate.measurement import Measurement
@@ -23,6 +24,7 @@ def measure(
     ] = "auto",
     bits: Bits = False,
     json: Json = False,
+    report: Report = None,
 ) -> None:
     """Measure the entropy of columns, and what they share."""
     from crossentropy import estimate
@@ -34,10 +36,14 @@ def measure(
     result = estimate.measure(table.select(names), fixed, method=method, base=base(bits))
     if json:
         show_json(result)
-        return
-    _show_entropies(result)
-    if result.pairs:
-        _show_pairs(result)
+    else:
+        _show_entropies(result)
+        if result.pairs:
+            _show_pairs(result)
+    if report:
+        from crossentropy.reports.measurements import measure_page
+
+        save_page(measure_page(result), report)
 
 
 def _show_entropies(result: "Measurement") -> None:

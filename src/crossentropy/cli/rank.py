@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crossentropy.cli.options import Bits, Json, Table, base
+from crossentropy.cli.options import Bits, Json, Report, Table, base
 from crossentropy.cli.output import figure, percent, say, show_json, show_table
+from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
+from crossentropy.core.notation import shown_p_value
 
 if TYPE_CHECKING:
     from crossentropy.estimate.ranking import Ranking
@@ -24,6 +26,7 @@ def rank(
     ] = None,
     bits: Bits = False,
     json: Json = False,
+    report: Report = None,
 ) -> None:
     """Rank the columns by what they tell about a target."""
     from crossentropy.estimate.ranking import ranking
@@ -40,6 +43,10 @@ def rank(
         show_json({"target": target, "method": "counts", **vars(result)})
     else:
         (_show_selection if select else show_ranking)(result, target)
+    if report:
+        from crossentropy.reports.rankings import rank_page
+
+        save_page(rank_page(result, target), report)
 
 
 def show_ranking(result: "Ranking", target: str) -> None:
@@ -76,8 +83,3 @@ def _introduce(result: "Ranking", target: str) -> None:
     entropy = f"{figure(result.entropy)} {result.unit}"
     say(f"{target} has an entropy of {entropy} ({levels}, {counted(result.rows, 'row')}).", strong=True)
     say()
-
-
-def shown_p_value(p: float) -> str:
-    """A p-value, without digits that no test can vouch for."""
-    return "< 0.0001" if p < 1e-4 else figure(p)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from crossentropy.cli.options import Bits, Json, Table, base
+from crossentropy.cli.options import Bits, Json, Report, Table, base
 from crossentropy.cli.output import figure, percent, say, show_json, show_table
+from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def score(
     logits: Annotated[bool, Option("--logits", help="The forecasts are log odds.")] = False,
     bits: Bits = False,
     json: Json = False,
+    report: Report = None,
 ) -> None:
     """Score probability forecasts against their outcomes, and say which is better."""
     from crossentropy.cli.forecast_columns import read_forecasts
@@ -72,6 +74,10 @@ def score(
         show_json(_record(result, outcome, table.place))
     else:
         _show(result, outcome, table.place)
+    if report:
+        from crossentropy.reports.scores import score_page
+
+        save_page(score_page(result, outcome), report)
 
 
 def _label(table: Table, outcome: str, text: str | None) -> Any:

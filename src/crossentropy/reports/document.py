@@ -4,7 +4,7 @@ All text is plain text, whoever wrote it. A `str` among the blocks is a paragrap
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crossentropy.core.notation import figure
@@ -47,6 +47,12 @@ class Table:
     rows: Sequence[Sequence[Any]]
     digits: int = 4
     fold: str = ""
+
+    def filled(self) -> "Table":
+        """The table without its empty columns."""
+        kept = [place for place in range(len(self.headers)) if any(row[place] != "" for row in self.rows)]
+        headers, *rows = ([row[place] for place in kept] for row in (self.headers, *self.rows))
+        return replace(self, headers=headers, rows=rows)
 
     def cells(self) -> list[list[str]]:
         """The rows as text."""
@@ -93,10 +99,15 @@ Block = str | Heading | Aside | Headlines | Formula | Table | Picture
 
 @dataclass(frozen=True)
 class Document:
-    """A title, a sentence that sums up, and the blocks. `kicker` says what kind of document it is."""
+    """A title, a sentence that sums up, and the blocks.
+
+    `kicker` says what kind of document it is. With `algebra`, the prose is our own and holds some, so a page
+    may improve its typography.
+    """
 
     kicker: str
     title: str
     summary: str
     blocks: Sequence[Block]
     chapters: Sequence["Document"] = ()
+    algebra: bool = False

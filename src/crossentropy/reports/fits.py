@@ -31,7 +31,7 @@ def fit_page(result: Assessment, target: str, ranking: Ranking | None) -> Docume
         *budget(scores),
         _in_everyday_terms(result),
         unit_aside(result.unit),
-        *(columns(ranking, "Which columns carry the information?") if ranking else ()),
+        *_columns(result, ranking),
         *_terms(result),
         *calibration(scores),
         *_training(result),
@@ -60,6 +60,16 @@ def _in_everyday_terms(result: Assessment) -> str:
         f"{percent(result.accuracy)} of the time, against {percent(max(totals) / sum(totals))} for always "
         "naming the commonest class."
     )
+
+
+def _columns(result: Assessment, ranking: Ranking | None) -> Iterator[Block]:
+    if ranking:
+        yield from columns(ranking, "Which columns carry the information?")
+    elif result.fitted.encoder.used:
+        yield (
+            "The columns are not ranked here, because a ranking counts every row once, for one class, and "
+            "these rows have weights or fractional labels."
+        )
 
 
 def _terms(result: Assessment) -> Iterator[Block]:
@@ -118,10 +128,7 @@ def _data(result: Assessment) -> Iterator[Block]:
         ]
     )
     if training.weight_kind:
-        yield (
-            f"Rows were weighted, and the weights taken as {training.weight_kind}. Columns are not ranked on "
-            "their own here, because a ranking counts every row once."
-        )
+        yield f"Rows were weighted, and the weights taken as {training.weight_kind}."
     yield _folded(["column", "read as", "what was done"], _treatments(model.encoder), "columns")
     shares = [
         (str(c), percent(n / sum(training.totals)))

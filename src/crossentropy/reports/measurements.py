@@ -13,6 +13,7 @@ from crossentropy.reports.document import Block, Document, Heading, Picture, Plo
 from crossentropy.reports.wording import amount, base_of, choices, quoted, unit_aside
 
 _MOST_BARS = 15
+_ROWS_A_COMBINATION = 5  # With fewer, the error of the joint entropy would pass for an interaction.
 
 
 def measure_page(result: Measurement) -> Document:
@@ -30,7 +31,7 @@ def _summary(result: Measurement) -> str:
     if not result.pairs:
         return f"Its entropy is {amount(_left(result.entropies[0]), result.unit)}{given}."
     if not (found := [pair for pair in result.pairs if pair.p_value < SIGNIFICANCE]):
-        return f"No more than chance would give{given}."
+        return f"No pair on its own shares more than chance would give{given}."
     best = max(found, key=lambda pair: pair.information)
     first, second = map(quoted, best.columns)
     return (
@@ -47,6 +48,9 @@ def _left(column: ColumnEntropy) -> float:
 def _diagram(result: Measurement) -> Iterator[Block]:
     """Circles for two or three discrete columns. A differential entropy is no area: it may be negative."""
     if len(result.entropies) > 3 or not result.joint or result.joint.kind != "discrete":
+        return
+    if len(result.entropies) == 3 and result.rows < _ROWS_A_COMBINATION * result.joint.distinct:
+        yield "There are too few rows for each combination of the three columns to draw how they overlap."
         return
     own = {each.columns[0]: _left(each) for each in result.entropies}
     shared = {pair.columns: pair.information for pair in result.pairs}
@@ -68,9 +72,9 @@ def _diagram(result: Measurement) -> Iterator[Block]:
 def _entropies(result: Measurement) -> Iterator[Block]:
     yield Heading("How uncertain is each column?" if result.pairs else "Its entropy")
     yield (
-        f"Entropy is how hard a column's value is to guess in a new row, estimated here from "
-        f"{counted(result.rows, 'row')}. It is the same uncertainty as a pick among some number of equally "
-        "likely answers, which the table gives too."
+        "Entropy is how hard a column's value is to guess in a new row, estimated here from "
+        f"{counted(result.rows, 'row')}. For labels, it is the same uncertainty as a pick among some number "
+        "of equally likely answers."
     )
     rows = [
         (
@@ -83,7 +87,9 @@ def _entropies(result: Measurement) -> Iterator[Block]:
         for each in [*result.entropies, *filter(None, [result.joint])]
     ]
     given = ["once the given columns are known"] * bool(result.given)
-    yield Table(["column", "values", f"entropy ({result.unit})", *given, "like a pick among", "kind"], rows)
+    yield Table(
+        ["column", "values", f"entropy ({result.unit})", *given, "like a pick among", "kind"], rows
+    ).filled()
     if any(each.kind == "differential" for each in result.entropies):
         yield (
             "A measurement has a differential entropy, which depends on its unit and may be negative. What "

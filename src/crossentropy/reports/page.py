@@ -13,13 +13,13 @@ from crossentropy.core.notation import is_figure, printable
 from crossentropy.reports.document import Document, Lines, Plot, Table
 from crossentropy.reports.drawing import panel_svg
 from crossentropy.reports.plot.curves import draw_lines
-from crossentropy.reports.typesetting import Typesetter
+from crossentropy.reports.typesetting import Typesetter, algebra
 from crossentropy.reports.wording import cut
 
 _WIDTHS = {"wide": 740, "narrow": 354}
 _LONGEST_CELL = 200
 _LONGEST_NAME = 26
-_PHONE_LETTERS = 52
+_PHONE_LETTERS = 51
 
 
 def write_page(document: Document, path: PathLike) -> None:
@@ -45,6 +45,7 @@ def render(document: Document) -> str:
         kind=lambda block: type(block).__name__,
         drawn=partial(_drawn, numbers=count()),
         laid_out=_laid_out,
+        algebra=algebra,
         formula=lambda tex: Markup(typesetter.formula(tex)),
         letters=lambda: Markup(typesetter.definitions()),
     )
@@ -65,11 +66,11 @@ def _laid_out(table: Table) -> tuple[str, list[str], list[list[str]]]:
     """The table's class, each column's class, and the cells. A phone stacks the cells of a broad table."""
     rows = [[cut(cell, _LONGEST_CELL) for cell in row] for row in table.cells()]
     columns = [[row[place] for row in rows] for place in range(len(table.headers))]
-    first, *others = kinds = list(map(_kind, columns))
+    kinds = list(map(_kind, columns))
     breadth = sum(map(_least_width, table.headers, columns, kinds))
-    slim = len(columns) < 4 and "prose" not in others
+    slim = len(columns) < 4 and "prose" not in kinds[1:]
     shape = "broad" if breadth > _PHONE_LETTERS else "slim" if slim else ""
-    return shape, [first.replace("figure", "name"), *others], rows
+    return shape, kinds, rows
 
 
 def _kind(cells: list[str]) -> str:

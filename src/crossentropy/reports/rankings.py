@@ -58,6 +58,7 @@ def columns(result: Ranking, heading: str) -> Iterator[Block]:
         )
     draw = partial(plot.ranking, rows, top=_MOST_BARS, base=base_of(result.unit))
     caption = f"The most that a column could remove is {amount(result.entropy, result.unit)}."
+    caption += f" The target was cut into {result.levels} ranges." * result.binned
     yield Picture(caption, [Plot("", draw, 78 + 25 * min(len(rows), _MOST_BARS), wide=True)])
     if noted := [(row["feature"], row["note"]) for row in rows if row["note"]]:
         yield Table(["column", "take care"], noted[:_MOST_WARNINGS])
@@ -73,9 +74,9 @@ def _finding(rows: list[dict[str, Any]]) -> str:
 
 
 def _table(rows: list[dict[str, Any]], unit: str) -> Table:
-    names = [name for name in rows[0] if name != "note" or any(row["note"] for row in rows)]
+    names = list(rows[0])
     titles = {"feature": "column", "information": f"information ({unit})", "gain": f"gain ({unit})"}
     shown: dict[str, Any] = {"share": percent, "p_value": shown_p_value}
     cells = [[shown[name](row[name]) if name in shown else row[name] for name in names] for row in rows]
     headers = [titles.get(name, name.replace("_", "-")) for name in names]
-    return Table(headers, cells, fold=f"{counted(len(rows), 'column')} in figures")
+    return Table(headers, cells, fold=f"{counted(len(rows), 'column')} in figures").filled()

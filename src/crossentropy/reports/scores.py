@@ -70,6 +70,8 @@ def budget(scores: Mapping[str, Score]) -> Iterator[Block]:
     shown = dict(list(scores.items())[:_MOST_BUDGETS])
     starts = 1 if len({round(score.uncertainty, 9) for score in shown.values()}) == 1 else len(shown)
     some = f" These are the best {len(shown)} of {len(scores)}." if len(shown) < len(scores) else ""
+    if error := max(score.approximation for score in shown.values()):
+        some += f" The table was read in pieces, so the split is right to within {error:.1g}."
     yield Picture(
         f"The whisker is the 95% interval of what remains.{some} Statisticians call the amount removed "
         "discrimination, and the amount given back miscalibration; a little of both is luck.",

@@ -1,5 +1,6 @@
 """Formulas as inline SVG, which needs no script and no installed font."""
 
+import re
 from html import escape
 from typing import Any
 
@@ -43,6 +44,16 @@ class Typesetter:
         size = f"width:{width / _EM:.2f}em;vertical-align:{-depth / _EM:.2f}em"
         box = f"0 {depth - height:.0f} {width:.0f} {height:.0f}"
         return f'<svg viewBox="{box}" style="{size}"><g transform="scale(1 -1)">{"".join(marks)}</g></svg>'
+
+
+def algebra(text: str) -> str:
+    """A sentence with true minus signs, and no line break inside its bits of algebra.
+
+    >>> algebra("a half-bit is -log p").split(" ")
+    ['a', 'half-bit', 'is', '\N{MINUS SIGN}log\\xa0p']
+    """
+    text = re.sub(r"(?<!\w)-", "\N{MINUS SIGN}", text)
+    return re.sub(r" (?=[=+|\u2212] )|(?<= [=+|\u2212]) |(?<=\blog) |(?<=\bln) ", "\N{NO-BREAK SPACE}", text)
 
 
 def _outline(vertices: Any, codes: Any) -> str:

@@ -58,5 +58,12 @@ def _region(ax: Axes, shown: Diagram, inside: tuple[str, ...], size: float) -> N
     x, y = _REGIONS[len(shown.names)][tuple(map(shown.names.index, inside))]
     brief = all(len(str(name)) == 1 and str(name).isalnum() for name in shown.names)
     words = shown.formula(inside) if brief else ("its own", "shared", "all three")[len(inside) - 1]
-    ax.text(x, y, style.decimal(size), ha="center", va="bottom", size="large")
+    ax.text(
+        x,
+        y,
+        style.decimal(size),
+        ha="center",
+        va="bottom",
+        size="large" if len(shown.names) == 2 else "medium",
+    )
     ax.text(x, y - 0.03, words, ha="center", va="top", size="small", **style.as_typed(words))

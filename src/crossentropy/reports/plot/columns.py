@@ -37,11 +37,9 @@ def ranking(frame: Any, *, top: int = 20, base: float | None = None, ax: Axes | 
     for place, size in enumerate(sizes):
         style.beside(ax, f"{size:.3f}", size, place)
     if not all(clear):
-        style.legend(
-            ax, [(Patch(facecolor="none", edgecolor=style.BLUE), "could be chance")], loc="lower right"
-        )
+        style.legend(ax, [(Patch(facecolor="none", edgecolor=style.BLUE), "could be chance")])
     style.name_rows(ax, [_feature(row["feature"], style.room(ax, 0.42)) for row in shown])
-    ax.set_xlim(0, max(*sizes, 1e-3) * 1.05)
+    ax.set_xlim(0, max(*sizes, 0.01) * 1.05)
     ax.set_xlabel(f"{measure} ({unit_name(base)}){_left_out(shown, rows)}")
     return ax
 

@@ -89,7 +89,13 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
 def beside(ax: Axes, text: str, x: float, y: float, **properties: Any) -> None:
     """Write a figure just to the right of a point."""
     ax.annotate(
-        text, (x, y), (5, 0), textcoords="offset points", va="center", annotation_clip=False, **properties
+        text,
+        (x, y),
+        (5, 0),
+        textcoords="offset points",
+        va="center_baseline",
+        annotation_clip=False,
+        **properties,
     )
 
 
