@@ -24,7 +24,7 @@ def _list(lessons: str, what: str) -> Any:
 
 
 def lesson(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="Without a name, list the lessons.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="Without a name, list the lessons.")] = None,
     every: Annotated[bool, Option("--all", help="Take the whole course.")] = False,
     counts: Annotated[str | None, _list("entropy", "how often each outcome came.")] = None,
     forecasts: Annotated[str | None, _list("weather", "two chances of sunshine, such as 0.8,0.5.")] = None,

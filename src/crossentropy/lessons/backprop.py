@@ -44,7 +44,7 @@ def _backward(net: Network, x: Array, y: Array) -> Iterator[Part]:
         "output it is a - y under cross-entropy, and that times a (1 - a) under squared error. A hidden "
         "unit's is the next layer's, carried back through the weights, times its own activation's derivative."
     )
-    yield Formula(r"\delta_l = (W_{l+1}^{\top}\, \delta_{l+1}) \odot a_l \odot (1 - a_l)")
+    yield Formula(r"\delta_l = (W_{l+1}^{\mathsf{T}}\, \delta_{l+1}) \odot a_l \odot (1 - a_l)")
     for name, loss in LOSSES.items():
         trace = net.trace(x, y, loss)
         hidden, (own, output) = trace.activations[1][0], (each[0] for each in trace.sensitivities)
@@ -71,7 +71,7 @@ def _updates(net: Network, x: Array, y: Array, rate: float) -> Iterator[Part]:
         f"carries. It moves against that gradient, at a rate of {rate:g}. The first input is 0, so its "
         "weights stay."
     )
-    yield Formula(r"\Delta W_l = -\eta\; \delta_l\, a_{l-1}^{\top}")
+    yield Formula(r"\Delta W_l = -\eta\; \delta_l\, a_{l-1}^{\mathsf{T}}")
     for name, loss in LOSSES.items():
         into, out = (-ce.SGD(rate).rate * layer for layer in net.gradient(x, y, loss).weights)
         headers = [f"update, {name}", "from input 1", "from input 2", "from input 3", "to the output"]

@@ -36,7 +36,7 @@ def settings_of(name: str) -> list[str]:
 def teach(name: str, *, bits: bool = False, **settings: Any) -> Document:
     """Work through one lesson. Amounts are given in nats and in bits, or with `bits`, in bits alone."""
     blocks = [_block(part, bits) for part in _lesson(name)(**settings)]
-    return Document(f"Lesson {list(LESSONS).index(name) + 1}: {name}", *LESSONS[name], blocks)
+    return Document(f"Lesson {list(LESSONS).index(name) + 1}: {name}", *LESSONS[name], blocks, algebra=True)
 
 
 def course(*, bits: bool = False, **settings: Any) -> Document:

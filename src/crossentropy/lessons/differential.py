@@ -29,7 +29,7 @@ def _quantising(x: Array) -> Iterator[Part]:
         "entropy is finite: about h - log d. Each halving of the step adds one bit. The part that does not "
         "depend on the step, h, is the differential entropy. Here x follows the standard bell curve."
     )
-    yield Formula(r"h(X) = -\int f(x) \log f(x)\, dx \quad H(X_d) \approx h(X) - \log d")
+    yield Formula(r"h(X) = -\int\; f(x)\, \log\, f(x)\, dx \quad H(X_d) \approx h(X) - \log d")
 
     def rounded(step: float) -> float:
         return ce.estimate.entropy(np.round(x / step).astype(int))
@@ -86,7 +86,7 @@ def _pair(correlation: float, x: Array, noise: Array) -> Iterator[Part]:
         f"{correlation:g}, and the estimates come from {ROWS:,} draws."
     )
     yield Formula(r"h(X, Y) = h(X) + h(Y \,|\, X)")
-    yield Formula(r"I(X; Y) = h(Y) - h(Y \,|\, X) \\ \ = -\dfrac{1}{2} \log (1 - r^2)")
+    yield Formula(r"I(X; Y) = h(Y) - h(Y \,|\, X) \\ = -\dfrac{1}{2} \log (1 - r^2)")
     y, shared = partner(correlation), math.log(1 / (1 - correlation**2)) / 2
     yield Amounts(
         "a correlated pair",

@@ -20,7 +20,7 @@ def lesson(counts: Sequence[float] = (4, 2, 1, 1)) -> Iterator[Part]:
         "how uncertain you are before you look. Counts will do as well as probabilities, once they are "
         "divided by their total."
     )
-    yield Formula(r"H(p) = -\sum_i p_i \log p_i \quad p_i = \dfrac{n_i}{n_1 + \cdots + n_k}")
+    yield Formula(r"H(p) = -\sum_i\, p_i\, \log p_i \quad p_i = \dfrac{n_i}{n_1 + \cdots + n_k}")
     yield Amounts(
         "entropy of",
         {
@@ -87,7 +87,7 @@ def _properties(p: Array) -> Iterator[Part]:
         "average. Here p comes from the counts, and q is p reversed."
     )
     yield Formula(
-        r"H(p) \geq 0 \quad H(\lambda p + (1 - \lambda) q) \\ \ \geq \lambda H(p) + (1 - \lambda) H(q)"
+        r"H(p) \geq 0 \quad H(\lambda p + (1 - \lambda) q) \\ \geq \lambda H(p) + (1 - \lambda) H(q)"
     )
     q = p[::-1]
     entropies = {"a certainty": [1, 0], "p": p, "q": q, "their even mixture": (p + q) / 2}
@@ -101,7 +101,7 @@ def _greatest(p: Array) -> Iterator[Part]:
         "uses Gibbs' inequality: what p lacks of log k is its divergence from u, and no divergence is "
         "negative."
     )
-    yield Formula(r"\log k - H(p) \\ \ = \sum_i p_i \log \dfrac{p_i}{1/k} \\ \ = D(p \,\Vert\, u) \geq 0")
+    yield Formula(r"\log k - H(p) \\ = \sum_i\, p_i\, \log \dfrac{p_i}{1/k} \\ = D(p \,\Vert\, u) \geq 0")
     uniform = ce.normalize(np.ones(len(p)))
     gibbs = {"H(u) = log k": ce.entropy(uniform), "H(u) - H(p)": ce.entropy(uniform) - ce.entropy(p)}
     yield Amounts(f"with k = {len(p)}", gibbs | {"divergence of p from u": ce.kl_divergence(p, uniform)})
@@ -109,7 +109,9 @@ def _greatest(p: Array) -> Iterator[Part]:
         "Another uses a Lagrange multiplier m to hold the sum at 1. At the top, the slope along every "
         "probability is 0. The solution is the same for each outcome, so each must be 1/k."
     )
-    yield Formula(r"\dfrac{\partial}{\partial p_i} \left[ H(p) + m \left( \sum_j p_j - 1 \right) \right] = 0")
+    yield Formula(
+        r"\dfrac{\partial}{\partial p_i} \left[ H(p) + m \left( \sum_j\, p_j - 1 \right) \right] = 0"
+    )
     share, m = sympy.Symbol("p", positive=True), sympy.Symbol("m", real=True)
     slope = sympy.diff(-share * sympy.log(share) + m * share, share)
     (top,) = sympy.solve(slope, share)

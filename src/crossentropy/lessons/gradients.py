@@ -53,7 +53,8 @@ def _matrix_form(random: np.random.Generator) -> Iterator[Part]:
         "it is checked on 20 random rows against backpropagation through a network with no hidden layer."
     )
     yield Formula(
-        r"\nabla L = X^{\top} (f(Xw) - y) \quad f(z) = z \ \ \mathrm{or}\ \ f(z) = \dfrac{1}{1 + e^{-z}}"
+        r"\nabla L = X^{\mathsf{T}} (f(Xw) - y) \quad "
+        r"f(z) = z \ \ \mathrm{or}\ \ f(z) = \dfrac{1}{1 + e^{-z}}"
     )
     X, y, w = (
         np.column_stack([np.ones(20), random.normal(size=20)]),

@@ -25,7 +25,7 @@ def _convexity() -> Iterator[Part]:
         "above it. For a smooth function, that is the same as a second derivative that is never negative. "
         "The two that matter here are x log x and -log x, for x above 0."
     )
-    yield Formula(r"f(\lambda a + (1 - \lambda) b) \\ \ \leq \lambda f(a) + (1 - \lambda) f(b)")
+    yield Formula(r"f(\lambda a + (1 - \lambda) b) \\ \leq \lambda f(a) + (1 - \lambda) f(b)")
     x, ends, grid = sympy.Symbol("x", positive=True), np.array([0.2, 2.0]), np.linspace(0.2, 2.0, 200)
     rows, panels = [], []
     for name, formula in {"x log x": x * sympy.log(x), "-log x": -sympy.log(x)}.items():
@@ -56,8 +56,8 @@ def _log_sum() -> Iterator[Part]:
         "lumping their terms together can only hide how they differ."
     )
     yield Formula(
-        r"\sum_i a_i \log \dfrac{a_i}{b_i} \\ "
-        r"\ \geq \left( \sum_i a_i \right) \log \dfrac{\sum_i a_i}{\sum_i b_i}"
+        r"\sum_i\, a_i\, \log \dfrac{a_i}{b_i} \\ "
+        r"\ \geq \left( \sum_i\, a_i \right)\, \log \dfrac{\sum_i\, a_i}{\sum_i\, b_i}"
     )
     a, b = np.array([1, 2, 5]), np.array([3, 1, 2])
     lumped = a.sum() * np.log(a.sum() / b.sum())
@@ -69,7 +69,7 @@ def _log_sum() -> Iterator[Part]:
 def _logarithm() -> Iterator[Part]:
     yield Heading("Two bounds on the logarithm")
     yield "For x above 0, ln x lies between 1 - 1/x and x - 1. All three meet at x = 1, and nowhere else."
-    yield Formula(r"1 - \dfrac{1}{x} \leq \ln x \leq x - 1")
+    yield Formula(r"1 - \dfrac{1}{x} \leq\, \ln x \leq x - 1")
     yield Table(
         ["x", "1 - 1/x", "ln x", "x - 1"], [(f"{x:g}", 1 - 1 / x, np.log(x), x - 1) for x in (0.5, 1.0, 2.0)]
     )
@@ -90,7 +90,7 @@ def _gibbs(random: np.random.Generator) -> Iterator[Part]:
         "inequality, divergence is also jointly convex: mixing two pairs of distributions never raises it "
         "above its average."
     )
-    yield Formula(r"D(p \,\Vert\, q) = \sum_i p_i \ln \dfrac{p_i}{q_i} \\ \ \geq \sum_i (p_i - q_i) = 0")
+    yield Formula(r"D(p \,\Vert\, q) = \sum_i\, p_i\, \ln \dfrac{p_i}{q_i} \\ \geq \sum_i\, (p_i - q_i) = 0")
     p, q, r, s = random.dirichlet(np.ones(4), (4, 10_000))
     average = (ce.kl_divergence(p, q) + ce.kl_divergence(r, s)) / 2
     margins = {

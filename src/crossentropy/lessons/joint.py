@@ -17,7 +17,7 @@ def lesson() -> Iterator[Part]:
     coins = ce.Joint({(x, y, x ^ y): 1 / 4 for x in (0, 1) for y in (0, 1)}, names=("X", "Y", "Z"))
     yield (
         "Two things happen together, X and Y, and each can be 0, 1, 2 or 3. The table says how often each "
-        "combination comes in 32 tries. In what follows, a comma means 'and', a bar means 'given', and a "
+        "combination comes in 32 tries. In what follows, a comma means “and”, a bar means “given”, and a "
         "semicolon stands between two things that share information."
     )
     yield Table(
@@ -35,7 +35,7 @@ def _outcomes(pair: Joint) -> Iterator[Part]:
     yield (
         "The surprise at both is the surprise at one, plus the surprise at the other once the first is known."
     )
-    yield Formula(r"i(x, y) = -\log p(x, y) \\ \ = i(y) + i(x \,|\, y)")
+    yield Formula(r"i(x, y) = -\log p(x, y) \\ = i(y) + i(x \,|\, y)")
     i, x, y = pair.self_information, {"X": 1}, {"Y": 1}
     yield Amounts(
         "for x = 1 and y = 1", {"i(x, y)": i(x | y), "i(y)": i(y), "i(x | y)": i(x, y), "i(x)": i(x)}
@@ -48,7 +48,7 @@ def _pointwise(pair: Joint, coins: Joint) -> Iterator[Part]:
         "both ways. It is negative if y makes x less likely. And it is at most the surprise of x, which it "
         "reaches when y makes x certain."
     )
-    yield Formula(r"i(x; y) = i(x) - i(x \,|\, y) \\ \ = \log \dfrac{p(x, y)}{p(x)\, p(y)}")
+    yield Formula(r"i(x; y) = i(x) - i(x \,|\, y) \\ = \log \dfrac{p(x, y)}{p(x)\, p(y)}")
     pmi = pair.pointwise_mutual_information
     yield Amounts(
         "pointwise",
@@ -78,7 +78,7 @@ def _entropies(pair: Joint) -> Iterator[Part]:
         "reaches that bound only if they are independent."
     )
     yield Formula(r"H(X, Y) = H(Y) + H(X \,|\, Y)")
-    yield Formula(r"\max\{H(X), H(Y)\} \leq H(X, Y) \\ \ \leq H(X) + H(Y)")
+    yield Formula(r"\max\{H(X), H(Y)\} \leq H(X, Y) \\ \leq H(X) + H(Y)")
     h = pair.entropy
     yield Amounts(
         "entropy",
@@ -105,7 +105,7 @@ def _one_outcome(pair: Joint) -> Iterator[Part]:
         "A better measure of what an outcome tells is how far it moves your beliefs: the divergence of the "
         "new distribution of X from the old. That is never negative."
     )
-    yield Formula(r"I(X; y) = D(\,p(X \,|\, y) \,\Vert\, p(X)\,)")
+    yield Formula(r"I(X; y) = D(p(X \,|\, y) \,\Vert\, p(X))")
     told = {f"I(X; Y={y})": pair.specific_information("X", {"Y": y}) for y in range(4)}
     average = np.average(list(told.values()), weights=COUNTS.sum(axis=1))
     yield Amounts("specific information", told | {"their average": average})
@@ -118,7 +118,7 @@ def _mutual_information(pair: Joint, coins: Joint) -> Iterator[Part]:
         "divergence of the table from the one that independence would give. So it is never negative, and it "
         "is at most the smaller of the two entropies. It has a chain rule too, which the coins show."
     )
-    yield Formula(r"I(X; Y) = H(X) - H(X \,|\, Y) \\ \ = D(\,p(x, y) \,\Vert\, p(x)\, p(y)\,)")
+    yield Formula(r"I(X; Y) = H(X) - H(X \,|\, Y) \\ = D(p(x, y) \,\Vert\, p(x)\, p(y))")
     yield Formula(r"0 \leq I(X; Y) \leq \min\{H(X), H(Y)\} \quad I(X; Y, Z) = I(X; Y) + I(X; Z \,|\, Y)")
     independent = np.outer(pair.marginal("X").to_array(), pair.marginal("Y").to_array())
     yield Amounts(

@@ -50,7 +50,7 @@ def _signals(logit: float) -> Iterator[Part]:
     )
     yield Formula(r"\dfrac{\partial}{\partial z}\, \dfrac{(a - y)^2}{2} = (a - y)\, a\, (1 - a)")
     yield Formula(
-        r"\dfrac{\partial}{\partial z}\, H(y, a) = \dfrac{a - y}{a\,(1 - a)}\, a\,(1 - a) \\ \ = a - y"
+        r"\dfrac{\partial}{\partial z}\, H(y, a) = \dfrac{a - y}{a\,(1 - a)}\, a\,(1 - a) \\ = a - y"
     )
     unit = _unit(logit)
     signal = {name: unit.trace([[1]], [0], loss).sensitivities[-1].item() for name, loss in LOSSES.items()}
@@ -71,8 +71,7 @@ def _race(logit: float, rate: float, epochs: int) -> Iterator[Part]:
         history = _unit(logit).train([[1]], [0], loss, ce.SGD(rate), epochs, remeasure=True)
         outputs[name] = np.sqrt(history.mean_squared_error)
     steps = {
-        name: int(np.argmax(a < 0.5)) + 1 if a.min() < 0.5 else f"over {epochs:,}"
-        for name, a in outputs.items()
+        name: int(np.argmax(a < 0.5)) + 1 if a.min() < 0.5 else f"> {epochs:,}" for name, a in outputs.items()
     }
     yield values("steps until the output is below 0.5", steps)
     yield Picture(

@@ -20,7 +20,7 @@ def lesson(forecasts: Sequence[float] = (0.8, 0.5), truth: float = 0.65) -> Iter
         "-log of the probability that they gave it. The average charge, when p is the truth and q the guess, "
         "is the cross-entropy."
     )
-    yield Formula(r"H(p, q) = -p \log q \\ \ - (1 - p) \log (1 - q)")
+    yield Formula(r"H(p, q) = -p\, \log q - (1 - p)\, \log (1 - q)")
     for situation, p in ((f"a true chance of {100 * truth:g}%", truth), ("certain sunshine", 1.0)):
         losses = {name: ce.binary_cross_entropy(p, q) for name, q in people.items()}
         winner = "neither" if np.isclose(*losses.values()) else min(losses, key=losses.__getitem__)

@@ -33,7 +33,7 @@ def lesson(
         f"and 1, and change after each row, at a rate of {rate:g}, for {epochs:,} passes, or epochs. From "
         "the same weights it learns once by cross-entropy and once by half the squared error."
     )
-    yield Formula(r"L = -y \log a - (1 - y) \log (1 - a) \quad L = \dfrac{1}{2} (a - y)^2")
+    yield Formula(r"L = -y\, \log a - (1 - y)\, \log (1 - a) \quad L = \dfrac{1}{2} (a - y)^2")
     yield (
         "The labels 0, 0, 1, 1 are often passed off as exclusive or, but they only copy the first input, and "
         "one straight cut separates them. Exclusive or is 0, 1, 1, 0: true when the first two inputs differ. "
@@ -63,7 +63,7 @@ def _outcome(errors: Array) -> tuple[int | str, str]:
     reached = errors <= GOAL
     needed = np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
     median = np.quantile(needed, 0.5, method="lower")
-    return int(median) if median < np.inf else f"over {errors.shape[1]:,}", f"{np.isinf(needed).mean():.0%}"
+    return int(median) if median < np.inf else f"> {errors.shape[1]:,}", f"{np.isinf(needed).mean():.0%}"
 
 
 def _named(y: Sequence[int]) -> str:
