@@ -1,18 +1,26 @@
 """Tables larger than a cap on memory, and the logistic fit on a cluster beside dask-ml's."""
 
+import pickle
 import tempfile
-import time
+import timeit
 import warnings
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
-import numpy as np
+import dask.array as da
+from distributed import Client, wait
 
 import crossentropy as ce
 from benchmarks.commands import COMMAND, loans, run
 from benchmarks.harness import duration, show
-from benchmarks.logistic import objective, problem
+from benchmarks.logistic import objective, problem, standardised
+from crossentropy.core.blocks import Blocks
+from crossentropy.core.cluster import Remote
 
 CAP = 600 * 2**20
+_CLUSTER = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 _ROWS_A_FILE = 1_000_000
 
 
@@ -48,34 +56,55 @@ def under_cap(files: int, names: tuple[str, ...] = ("fit", "rank", "predict")) -
 
 
 def on_cluster(rows: int = 2_000_000, columns: int = 50, partitions: int = 8) -> None:
-    """Both start from arrays that the workers hold, and our objective must be no worse."""
-    import dask.array as da
+    """Both start from arrays that the workers hold. With alpha=0 we also compute standard errors."""
     from dask_ml.linear_model import LogisticRegression
-    from distributed import Client, wait
 
     X, y = problem(rows, columns)
+    X = standardised(X)  # Then both penalise the same coefficients.
     warnings.simplefilter("ignore")
-    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
-        held = [
-            da.from_array(each, (rows // partitions, -1)[: each.ndim], name=False).persist()
-            for each in (X, y)
-        ]
+    with Client(**_CLUSTER):
+        size = rows // partitions
+        held = [da.from_array(each, (size, -1)[: each.ndim], name=False).persist() for each in (X, y)]
         wait(held)
-        ce.LogisticRegression(alpha=0).fit(*held)
-        ours, our_time = _timed(ce.LogisticRegression(alpha=0), held)
-        times = {}
-        for solver in ("lbfgs", "newton"):
-            peer, times[f"dask-ml {solver}"] = _timed(
-                LogisticRegression(solver=solver, C=1e12, tol=1e-6), held
-            )
-            peer.coef_ = np.atleast_2d(peer.coef_)
-            assert objective(ours, X, y) <= objective(peer, X, y) * (1 + 1e-8)
-    show(f"Logistic fit on 2 workers, {rows:,} x {columns}", our_time, times, 5)
+        for alpha, solvers in ((1.0, ["lbfgs"]), (0.0, ["lbfgs", "newton"])):  # Its Newton has no penalty.
+            ours = ce.LogisticRegression(alpha=alpha)
+            our_time, times = _timed(ours, held), {}
+            for solver in solvers:
+                peer = LogisticRegression(solver=solver, C=1 / alpha if alpha else 1e12)
+                times[f"dask-ml {solver}"] = _timed(peer, held)
+                assert objective(ours, X, y, alpha) <= objective(peer, X, y, alpha) * (1 + 1e-8)
+            show(f"Logistic fit on 2 workers, {rows:,} x {columns}, alpha={alpha:g}", our_time, times, 5)
 
 
-def _timed(model: object, data: list[object]) -> tuple[object, float]:
-    start = time.perf_counter()
-    return model.fit(*data), time.perf_counter() - start
+def traffic(rows: int = 400_000, columns: int = 50, partitions: int = 8) -> None:
+    """Each sum of a default fit: how often it runs, and the bytes that go to and come from one partition."""
+    passes: dict[str, list[tuple[int, int]]] = defaultdict(list)
+
+    def watched(blocks: Remote[Any], function: Any, *arguments: Any) -> Any:
+        total = plain_sum(blocks, function, *arguments)
+        sent = [each for each in arguments if not isinstance(each, Blocks)]
+        passes[function.__name__].append((len(pickle.dumps(sent)), len(pickle.dumps(total))))
+        return total
+
+    plain_sum, (X, y) = Remote.sum, problem(rows, columns)
+    with Client(**_CLUSTER) as client, mock.patch.object(Remote, "sum", watched):
+        held = [da.from_array(each, (rows // partitions, -1)[: each.ndim]).persist() for each in (X, y)]
+        wait(held)
+        before = _moved(client)
+        ce.LogisticRegression().fit(*held)
+        print(f"Between workers: {_moved(client) - before:,} bytes, of a table of {X.nbytes:,}.")
+    for name, sizes in passes.items():
+        out, back = map(max, zip(*sizes, strict=True))
+        print(f"| {name} | {len(sizes)} passes | {out:,} bytes out | a sum of {back:,} bytes |")
+
+
+def _moved(client: Any) -> int:
+    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+
+
+def _timed(model: Any, data: list[Any]) -> float:
+    """The better of two fits."""
+    return min(timeit.repeat(lambda: model.fit(*data), number=1, repeat=2))
 
 
 def main() -> None:
@@ -83,3 +112,4 @@ def main() -> None:
     for files in (4, 16):
         under_cap(files)
     on_cluster()
+    traffic()

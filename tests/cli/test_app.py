@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from crossentropy.cli.app import run
+from crossentropy.cli.app import COMMANDS, run
 from crossentropy.cli.output import say, show_json, show_table
 
 COMMAND = [sys.executable, "-m", "crossentropy"]
@@ -24,7 +24,7 @@ def table(tmp_path, monkeypatch):
 def test_help_imports_nothing_heavy():
     script = "import sys; from crossentropy.cli.app import run; run(['--help']); print(*sys.modules)"
     words = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert {"fit", "predict", "score"} <= words
+    assert set(COMMANDS) <= words
     assert not words & {"numpy", "polars", "numba", "scipy", "sklearn", "matplotlib"}
 
 

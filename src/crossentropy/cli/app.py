@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
@@ -58,8 +57,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [first for first in arguments[:1] if first in COMMANDS] or COMMANDS:
-        if find_spec(f"crossentropy.cli.{name}"):
-            app.command(name)(as_command(getattr(import_module(f"crossentropy.cli.{name}"), name)))
+        app.command(name)(as_command(getattr(import_module(f"crossentropy.cli.{name}"), name)))
     return app
 
 

@@ -27,7 +27,10 @@ def predict(
     parts: Annotated[bool, Option("--parts", help="Make OUT a folder, with a file for each piece.")] = False,
     json: Json = False,
 ) -> None:
-    """Add a model's predictions to a table: the columns predicted and p_<class>."""
+    """Add a model's predictions to a table.
+
+    The rows keep their order and their cells, and gain the columns predicted and p_<class>.
+    """
     from crossentropy.models.storage import load_model
     from crossentropy.tables.files.writing import Extended, output_format
     from crossentropy.tables.sources import tabulate

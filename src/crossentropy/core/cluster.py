@@ -7,6 +7,7 @@ its worker dies.
 import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any
@@ -31,7 +32,7 @@ def current_client() -> Any:
 def connected(address: str) -> Iterator[Any]:
     """A client of the scheduler at this address."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
             "--scheduler needs Dask. Install it with: pip install 'dask[dataframe,distributed]', "
@@ -48,7 +49,12 @@ def connected(address: str) -> Iterator[Any]:
             raise InputError(
                 f"The scheduler has no workers. Start some with: dask worker {address}"
             ) from None
-        yield client
+        try:
+            yield client
+        except KilledWorker:
+            raise OSError("One task keeps killing its worker. Give the workers more memory") from None
+        except CancelledError as error:
+            raise OSError(f"The cluster at {address} gave up the work ({error})") from None
 
 
 class Remote(Blocks[Item]):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from crossentropy.core.errors import InputError
 from crossentropy.tables.files.pieces import Reading
 
 UNITS = "%$€£¥"
@@ -33,7 +34,19 @@ KEY = Form("key")  # Text that never repeats, of which only the presence is kept
 
 def tidy_name(name: str) -> str:
     """A column's name without the differences that nobody sees or means."""
-    return re.sub(f"^'(?={FORMULA})", "", unicodedata.normalize("NFC", name.strip()))
+    name = re.sub(f"^'(?={FORMULA})", "", unicodedata.normalize("NFC", name.strip()))
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return f"{name} " if is_pattern else name  # Polars would take it to mean other columns.
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """A column of any type as text."""
+    try:
+        return cells.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"Column {cells.name!r} holds {cells.dtype}, which cannot be read as text."
+        ) from None
 
 
 def tidy(cells: pl.Series, reading: Reading) -> pl.Series:

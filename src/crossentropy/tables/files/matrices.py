@@ -7,7 +7,7 @@ import polars as pl
 
 from crossentropy.core.errors import InputError, remark
 from crossentropy.core.jit import Array
-from crossentropy.tables.files.forms import PARSERS, tidy, without_unit
+from crossentropy.tables.files.forms import PARSERS, as_text, tidy, without_unit
 from crossentropy.tables.files.reader import Reader
 
 _ROUNDING = 0.02
@@ -47,7 +47,7 @@ def _grid(reader: Reader) -> tuple[list[list[str | None]], Array]:
     written = next(iter(reader.layouts.values())).written
     frames = [piece.read(list(written), (), []) for piece in reader.pieces]
     reader.counts = [frame.height for frame in frames]
-    cells = pl.concat([pl.DataFrame([written]), *(frame.cast(pl.String) for frame in frames)])
+    cells = pl.concat([pl.DataFrame([written]), *(pl.DataFrame([*map(as_text, frame)]) for frame in frames)])
     text = tidy(pl.concat(cells.get_columns()), reader.reading)
     commas = reader.reading.decimal != "." and text.str.contains(r"^\d*,\d+\s*%?$").any()
     numbers = PARSERS["comma" if commas else "point"](without_unit(text)).to_numpy()

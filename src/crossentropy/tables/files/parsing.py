@@ -11,6 +11,7 @@ from crossentropy.tables.files.forms import (
     PLAIN,
     TEXT,
     Form,
+    as_text,
     folded,
     is_no_value,
     parsed,
@@ -54,7 +55,7 @@ def converted(
     for cells in frame:
         form, values, fits = forms[cells.name], cells, True
         if form == KEY:
-            values = _presence(cells.cast(pl.String), reading, doubts)
+            values = _presence(as_text(cells), reading, doubts)
         elif typed:
             values = _stored(cells, form, reading)
         elif cells.dtype == pl.String:
@@ -76,7 +77,7 @@ def _stored(cells: pl.Series, form: Form, reading: Reading) -> pl.Series:
     if form == TEXT and cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     textual = form == TEXT or cells.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return _values(cells.cast(pl.String), TEXT, reading)[0] if textual else cells
+    return _values(as_text(cells), TEXT, reading)[0] if textual else cells
 
 
 def _values(cells: pl.Series, form: Form, reading: Reading) -> tuple[pl.Series, bool]:

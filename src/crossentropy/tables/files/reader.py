@@ -51,6 +51,7 @@ class Reader:
         self.blocks: Blocks[Piece] = placed(self.pieces, client, size)
         self.small = client is None and len(layouts) == 1 and size <= min(_SMALL, table_room())
         self.counts: list[int] = []
+        self.plain: set[str] = set()  # Columns of text whose every cell has proved a number or a gap.
         self.typed = all(piece.typed for piece in self.pieces)
         heads = [layout.head for layout in layouts.values()]
         self.forms = Forms(
@@ -107,6 +108,7 @@ class Reader:
     ) -> tuple[Blocks[Any], list[str]]:
         """Each piece's frame, or finish(frame); and the columns that were only read as keys."""
         self._check_present(names)
+        all_text = not any(piece.typed for piece in self.pieces)
         shares = Held([place / len(self.pieces) for place in range(len(self.pieces))])
         while True:
             forms = {name: TEXT if name in text else self._guess(name, finish is not None) for name in names}
@@ -118,6 +120,7 @@ class Reader:
                 self.forms.settled |= dict.fromkeys(repeating := doubts.repeating(), TEXT)
                 unsure = set(doubts.misfits) - {*text, *self.forms.settled}
                 if not (unsure or repeating):
+                    self.plain |= {name for name in names if forms[name] == PLAIN} if all_text else set()
                     return results.map(itemgetter(0)), [name for name in names if forms[name] == KEY]
                 doubtful = [name for name in names if name in unsure]
                 del results

@@ -7,7 +7,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -45,6 +45,7 @@ class _Shape:
     columns: dict[str, str]
     header: list[str]
     numbers: dict[Any, Any]
+    harmless: set[str]
     added: Callable[[Any], pl.DataFrame]
 
     def rows(self, piece: Piece, result: Any) -> pl.DataFrame:
@@ -61,7 +62,9 @@ class _Shape:
                 frame.write_parquet(buffer := io.BytesIO())
             else:
                 separator = "\t" if self.format == "tsv" else ","
-                _defused(frame).write_csv(buffer := io.BytesIO(), include_header=False, separator=separator)
+                _defused(frame, self.harmless).write_csv(
+                    buffer := io.BytesIO(), include_header=False, separator=separator
+                )
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"The rows cannot be written as text ({error}). Write a .parquet file."
@@ -70,7 +73,8 @@ class _Shape:
 
     def write_header(self, file: BinaryIO) -> None:
         if self.format != "parquet":
-            self.write(pl.DataFrame([[name or None for name in self.header]], orient="row"), file)
+            names = pl.DataFrame([[name or None for name in self.header]], orient="row")
+            replace(self, harmless=set()).write(names, file)
 
 
 class Extended:
@@ -127,7 +131,9 @@ class Extended:
             )
         header = [renamed.get(name, text) for name, text in written.items()] + self.names
         columns = {name: renamed.get(name, name) for name in written}
-        return _Shape(format, columns, header, self._numbers() if format == "parquet" else {}, self.added)
+        numbers = self._numbers() if format == "parquet" else {}
+        harmless = set() if self.reader.reading.missing else self.reader.plain - set(renamed)
+        return _Shape(format, columns, header, numbers, harmless, self.added)
 
     def _numbers(self) -> dict[str, type[pl.DataType]]:
         """The columns of text that lose nothing as numbers. A key such as 007 would."""
@@ -158,11 +164,11 @@ def _unused(name: str, taken: list[str]) -> str:
     return _unused(f"old_{name}", taken) if name in taken else name
 
 
-def _defused(frame: pl.DataFrame) -> pl.DataFrame:
+def _defused(frame: pl.DataFrame, harmless: set[str]) -> pl.DataFrame:
     """Text that a spreadsheet would run as a formula gains an apostrophe, which the reader takes off."""
     columns = []
     for cells in frame:
-        if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+        if cells.name not in harmless and cells.dtype in (pl.String, pl.Categorical, pl.Enum):
             cells = cells.cast(pl.String)
             unparsed = cells.filter(
                 cells.cast(pl.Float64, strict=False).is_null() & cells.str.contains(f"^{FORMULA}")
