@@ -37,7 +37,7 @@ def test_json_lists_the_rows_of_the_frame(table, capsys):
                 table,
                 "--target",
                 "label",
-                "--ignore",
+                "--drop",
                 "twin",
                 "--categorical",
                 "shop",
@@ -64,7 +64,7 @@ def test_select_passes_over_a_copy(table, capsys):
     ("options", "message"),
     [
         (["--target", "nothing"], "nothing"),
-        (["--target", "label", "--ignore", "id,size,twin,shop"], "no columns"),
+        (["--target", "label", "--drop", "id,size,twin,shop"], "no columns"),
     ],
 )
 def test_bad_input(options, message, table, capsys):

@@ -20,7 +20,7 @@ def rank(
     select: Annotated[
         int | None, Option(metavar="K", min=1, help="Choose K columns that tell the most together.")
     ] = None,
-    ignore: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
     categorical: Annotated[
         list[str] | None, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
     ] = None,
@@ -33,7 +33,7 @@ def rank(
     from crossentropy.estimate.selection import selection
 
     target, labels = table.find(target), table.find_all(categorical or [])
-    left_out = {target, *table.find_all(ignore or [])}
+    left_out = {target, *table.find_all(drop or [])}
     if not (names := [name for name in table.columns if name not in left_out]):
         raise InputError(f"There are no columns to rank beside the target {target!r}.")
     X = table.select(names, text=[name for name in labels if name not in left_out])
