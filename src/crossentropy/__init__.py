@@ -7,8 +7,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crossentropy.core.errors import InputError as InputError
-    from crossentropy.core.errors import Remark as Remark
+    from crossentropy import estimate
+    from crossentropy.classifiers import LogisticRegression, MLPClassifier, evaluate, load, scorer
+    from crossentropy.core.errors import InputError, Remark
+    from crossentropy.distributions import (
+        Joint,
+        binary_cross_entropy,
+        binary_entropy,
+        channel_capacity,
+        cross_entropy,
+        entropy,
+        js_divergence,
+        kl_divergence,
+        max_entropy,
+        normalize,
+        perplexity,
+        self_information,
+    )
+    from crossentropy.estimate import rank_features, select_features
+    from crossentropy.forecasts import compare, log_loss, score
+    from crossentropy.network import SGD, AdaGrad, AdamW, BoldDriver, Network
+    from crossentropy.reports import plot
+
+__all__ = [
+    "SGD", "AdaGrad", "AdamW", "BoldDriver", "InputError", "Joint", "LogisticRegression", "MLPClassifier",
+    "Network", "Remark", "binary_cross_entropy", "binary_entropy", "channel_capacity", "compare",
+    "cross_entropy", "entropy", "estimate", "evaluate", "js_divergence", "kl_divergence", "load", "log_loss",
+    "max_entropy", "normalize", "perplexity", "plot", "rank_features", "score", "scorer", "select_features",
+    "self_information",
+]  # fmt: skip
 
 _HOMES = {
     "core.errors": ("InputError", "Remark"),
@@ -22,8 +49,6 @@ _HOMES = {
     "classifiers": ("LogisticRegression", "MLPClassifier", "evaluate", "load", "scorer"),
 }  # fmt: skip
 _NAMESPACES = {"estimate": "estimate", "plot": "reports.plot"}
-
-__all__ = sorted([*_NAMESPACES, *(name for names in _HOMES.values() for name in names)])
 
 
 def __getattr__(name: str) -> Any:
