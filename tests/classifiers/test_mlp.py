@@ -53,7 +53,7 @@ def test_it_finds_an_interaction_among_idle_columns():
 def test_a_seed_gives_one_model_on_any_number_of_threads(monkeypatch):
     X, y = mixed()
     results = []
-    for threads, seed in (("1", 0), ("3", 0), ("3", 1)):
+    for threads, seed in (("1", 0), ("3", 0), ("3", None)):
         monkeypatch.setenv("CROSSENTROPY_THREADS", threads)
         results.append(small(random_state=seed).fit(X, y).predict_proba(X))
     np.testing.assert_array_equal(results[0], results[1])

@@ -145,6 +145,7 @@ def test_given_weights_are_copied_and_pickles_keep_them():
         (lambda: ce.Network([1, 1]).train([1], [-1]), "from 0 to 1"),
         (lambda: ce.Network([1, 1]).train([1], [1], optimizer="sgd"), "optimizer must be"),
         (lambda: ce.Network([1, 1]).train([1], [1], batch_size=0), "batch_size"),
+        (lambda: ce.Network([999, 1]).train([0] * 999, [1], epochs=10**7, keep_weights=True), "at most"),
         (lambda: ce.Network([1, 2], output="softmax").train([1], [2]), "from 0 to 1, not 2"),
         (lambda: ce.Network([1, 2], output="softmax").train([1], [[0.3, 0.3]]), "0.6"),
         (lambda: ce.Network([1, 1], output="identity").loss([1], [1], "cross_entropy"), "squared_error"),

@@ -1,5 +1,6 @@
 """The ensemble of networks as a scikit-learn estimator."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -25,7 +26,7 @@ class MLPClassifier(TableClassifier):
     members
         The number of networks. With a multiple of 8, every row is held out equally often.
     random_state
-        A whole number, which fixes the model on any number of threads.
+        A whole number, which fixes the model on any number of threads. None draws one for each fit.
     categorical
         Names or positions of numeric columns that are really categories.
     weight_kind
@@ -42,7 +43,7 @@ class MLPClassifier(TableClassifier):
         self,
         hidden: Sequence[int] = (128, 128),
         members: int = 8,
-        random_state: int = 0,
+        random_state: int | None = 0,
         *,
         categorical: Sequence[str | int] | None = None,
         weight_kind: WeightKind | None = None,
@@ -81,7 +82,8 @@ class MLPClassifier(TableClassifier):
         return self._ensemble().sharpness
 
     def _fit_predictor(self, examples: Examples, encoder: Encoder) -> Ensemble:
-        return fit_ensemble(examples, encoder, self.hidden, self.members, self.random_state)
+        seed = secrets.randbits(32) if self.random_state is None else self.random_state
+        return fit_ensemble(examples, encoder, self.hidden, self.members, seed)
 
     def _ensemble(self) -> Ensemble:
         return cast(Ensemble, self._fitted().predictor)

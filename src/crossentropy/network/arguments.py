@@ -46,7 +46,7 @@ def assign(name: str, views: list[Array], values: Sequence[ArrayLike]) -> None:
         raise InputError(f"{name} must be a list of {counted(len(views), 'array')}, one a layer.")
     arrays = [_numbers(f"{name}[{layer}]", each, views[0].dtype).copy() for layer, each in enumerate(values)]
     for layer, (view, array) in enumerate(zip(views, arrays, strict=True)):
-        _largest(f"{name}[{layer}]", array)
+        largest_finite(f"{name}[{layer}]", array)
         if (1,) * (view.ndim - array.ndim) + array.shape != view.shape:
             meaning = "(outputs, inputs)" if view.ndim == 2 else "(outputs,)"
             raise InputError(f"{name}[{layer}] must have shape {view.shape}, {meaning}, not {array.shape}.")
@@ -54,10 +54,9 @@ def assign(name: str, views: list[Array], values: Sequence[ArrayLike]) -> None:
         view[...] = array
 
 
-def read_inputs(layers: Layers, inputs: ArrayLike, dtype: DTypeLike) -> tuple[Array, float]:
-    """X as a matrix, and its largest size. A flat list is one row, or with one input, a column."""
-    matrix = _as_matrix("X", _numbers("X", inputs, dtype), int(layers.sizes[0]), "input")
-    return matrix, _largest("X", matrix)
+def read_inputs(layers: Layers, inputs: ArrayLike, dtype: DTypeLike) -> Array:
+    """X as a matrix, not yet known to be finite. A flat list is one row, or with one input, a column."""
+    return _as_matrix("X", _numbers("X", inputs, dtype), int(layers.sizes[0]), "input")
 
 
 def read_problem(
@@ -71,11 +70,11 @@ def read_problem(
             "Cross-entropy needs probabilities, and an identity output gives any number. Use "
             "loss='squared_error', or output='sigmoid' or 'softmax'."
         )
-    matrix, largest = read_inputs(layers, inputs, dtype)
+    matrix = read_inputs(layers, inputs, dtype)
     if not len(matrix):
         raise InputError("X has no rows.")
     truth = _read_targets(layers, _numbers("Y", targets, np.float64), len(matrix))
-    largest = max(largest, _largest("Y", truth), 1.0)
+    largest = max(largest_finite("X", matrix), largest_finite("Y", truth), 1.0)
     if not squared and (truth.min() < 0 or truth.max() > 1):
         value = truth.min() if truth.min() < 0 else truth.max()
         raise InputError(f"Cross-entropy needs targets from 0 to 1, but Y holds {value:g}.")
@@ -118,7 +117,8 @@ def _as_matrix(name: str, array: Array, columns: int, noun: str) -> Array:
     return matrix
 
 
-def _largest(name: str, array: Array) -> float:
+def largest_finite(name: str, array: Array) -> float:
+    """The largest size in an array. A NaN or an infinity is an error."""
     largest = float(max(array.max(initial=0), -array.min(initial=0)))
     if not largest < np.inf:
         place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())

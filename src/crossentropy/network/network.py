@@ -15,6 +15,7 @@ from crossentropy.network.arguments import (
     MOST_PARAMETERS,
     assign,
     choice,
+    largest_finite,
     layer_sizes,
     read_inputs,
     read_problem,
@@ -153,6 +154,8 @@ class Network:
         if not isinstance(optimizer, Optimizer | BoldDriver):
             raise InputError(f"optimizer must be SGD, AdaGrad, AdamW or BoldDriver, not {optimizer!r}.")
         epochs, rows = whole("epochs", epochs, least=0, most=_MOST_EPOCHS), len(problem.inputs)
+        if keep_weights:
+            whole("With keep_weights, epochs", epochs, least=0, most=MOST_PARAMETERS // len(self._parameters))
         batch = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
         plan = plan_for(optimizer, batch, self._seed if shuffle and batch < rows else -1, remeasure)
         before = self._last_run[1] if self._last_run and self._last_run[0] == optimizer else None
@@ -167,7 +170,7 @@ class Network:
 
     def predict(self, X: ArrayLike) -> Array:
         """The outputs, rows by outputs. A sigmoid or softmax saturates at 0 and 1, and gives no NaN."""
-        layers, inputs = self._layers, read_inputs(self._layers, X, self.dtype)[0]
+        layers, inputs = self._layers, read_inputs(self._layers, X, self.dtype)
         outputs = np.empty((len(inputs), layers.sizes[-1]), self.dtype)
         stride = -(-_WORK_A_TASK // (len(self._parameters) * _ROWS_AT_ONCE)) * _ROWS_AT_ONCE
 
@@ -175,7 +178,8 @@ class Network:
             rows = slice(index * stride, (index + 1) * stride)
             sums = np.empty(outputs[rows].shape)
             signals = aligned(min(len(sums), _ROWS_AT_ONCE) * layers.before[-1], self.dtype)
-            output_sums(layers, self._parameters, signals, inputs[rows], sums)
+            if not output_sums(layers, self._parameters, signals, inputs[rows], sums):
+                largest_finite("X", inputs)
             outputs[rows] = self._activated(sums)
 
         parallel_map(task, -(-len(inputs) // stride))

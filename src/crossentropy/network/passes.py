@@ -51,20 +51,22 @@ class State(NamedTuple):
 
 
 @kernel
-def output_sums(layers: Layers, parameters: Array, signals: Array, inputs: Array, sums: Array) -> None:
-    """Write the output layer's sums for each row of `inputs`, as many rows at a time as `signals` holds."""
-    depth, width = len(layers.sizes), inputs.shape[1]
+def output_sums(layers: Layers, parameters: Array, signals: Array, inputs: Array, sums: Array) -> bool:
+    """Write the output layer's sums, as many rows at once as `signals` holds. Says if `inputs` is finite."""
+    depth, width, finite = len(layers.sizes), inputs.shape[1], True
     room = len(signals) // layers.before[depth]
     for start in range(0, len(inputs), room):
         rows = min(room, len(inputs) - start)
         source = vector(inputs, start * width, rows * width)
         for j in range(len(source)):
             signals[j] = source[j]
+            finite &= source[j] - source[j] == 0
         forward(layers, parameters, signals, rows, False, vector(signals, 0, 0), start)
         result = vector(signals, rows * layers.before[depth - 1], rows * sums.shape[1])
         place = vector(sums, start * sums.shape[1], len(result))
         for j in range(len(result)):
             place[j] = result[j]
+    return finite
 
 
 @kernel
