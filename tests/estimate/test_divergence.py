@@ -46,3 +46,16 @@ def test_what_y_never_has_is_reported():
 def test_bad_input(x, y, message):
     with pytest.raises(InputError, match=message):
         kl_divergence(x, y)
+
+
+def test_numbered_labels_diverge_as_text_does():
+    rng = np.random.default_rng(0)
+    x, y = (rng.choice(200, 2000, p=shares) for shares in rng.dirichlet(np.full(200, 2), 2))
+    with pytest.warns(Remark, match="never has"):
+        assert kl_divergence(x, y) == pytest.approx(kl_divergence(x.astype(str), y.astype(str)))
+
+
+def test_copied_rows_make_no_divergence():
+    x, y = np.random.default_rng(0).normal(size=(2, 300)).repeat(4, axis=1)
+    with pytest.warns(Remark, match="copies"):
+        assert kl_divergence(x, y) < 0.04

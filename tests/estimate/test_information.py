@@ -83,6 +83,28 @@ def test_labels_may_be_integers_floats_or_text(rng):
     assert found == pytest.approx([found[0]] * 3)
 
 
+@pytest.mark.parametrize("levels", [100, 400])
+def test_numbered_labels_with_few_rows_each_tell_what_text_does(levels, rng):
+    labels = rng.integers(levels, size=2000)
+    effect = rng.normal(size=levels)[labels]
+    noisy, twin = effect + 0.35 * rng.normal(size=(2, 2000))
+    for codes in labels, labels * 0.37 + 5:
+        for other in noisy, effect > 0, rng.permutation(levels)[labels]:
+            expected = mutual_information(labels.astype(str), other)
+            assert mutual_information(codes, other) == pytest.approx(expected, rel=0.02)
+        assert mutual_information(noisy, twin, given=codes) < 0.06
+
+
+def test_a_rounded_column_that_decides_another_is_not_copied_rows(rng):
+    minutes = rng.normal(size=2000).round(2)
+    assert mutual_information(minutes, minutes > 0) == pytest.approx(np.log(2), abs=0.02)
+
+
+def test_resampled_rounded_rows_are_not_taken_for_labels(rng):
+    x, y = rng.normal(size=(2, 2000)).round(2)[:, rng.integers(2000, size=2000)]
+    assert mutual_information(x, y) < 0.15
+
+
 def test_the_last_digits_of_a_sum_do_not_betray_its_terms(rng):
     total, term = rng.integers(40, size=(2, 5000))
     assert mutual_information((total - term) / 10 + term / 10, term.astype(str)) < 0.02
@@ -95,9 +117,10 @@ def test_threads_change_nothing(rng, monkeypatch):
     assert mutual_information(x, y) == expected
 
 
+@pytest.mark.parametrize("rows", [300, 600])
 @pytest.mark.parametrize(("times", "digits"), [(4, 12), (20, 12), (4, 2), (4, 1)])
-def test_copied_rows_are_counted_once(times, digits, rng):
-    x, y = np.repeat(rng.normal(size=(2, 300)).round(digits), times, axis=1)
+def test_copied_rows_are_counted_once(rows, times, digits, rng):
+    x, y = np.repeat(rng.normal(size=(2, rows)).round(digits), times, axis=1)
     with pytest.warns(Remark, match="copies"):
         assert mutual_information(x, y) < 0.03
 
@@ -113,6 +136,12 @@ def test_a_function_of_a_continuous_column_is_at_the_ceiling(function, rng):
     x = rng.normal(size=1000)
     with pytest.warns(Remark, match="ceiling"):
         assert 4 < mutual_information(x, function(x)) < np.log(1000)
+
+
+def test_a_quick_wave_is_not_blurred_away(rng):
+    x = rng.normal(size=2000)
+    y = np.sin(8 * x) + 0.5 * rng.normal(size=2000)
+    assert mutual_information(x, y) == pytest.approx(0.51, abs=0.06)  # h(y) - h(noise)
 
 
 def test_a_threshold_gives_the_entropy_of_its_label(rng):

@@ -13,6 +13,7 @@ from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, counted, listing, remark
 from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.quantiles import quantiles
+from crossentropy.estimate.repeats import without_repeats
 from crossentropy.estimate.sample import dense
 from crossentropy.tables.labels import MOST_CLASSES
 from crossentropy.tables.sources import tabulate
@@ -63,6 +64,8 @@ def read_problem(X: Any, y: Any, categorical: Collection[str]) -> tuple[Table, T
     target = _read_target(outcome)
     if target.rows < table.rows:
         remark(f"Left out {counted(table.rows - target.rows, 'row')} without a value of the target.")
+    if (codes := without_repeats(table, target.codes)) is not None:
+        target = Target(codes, codes.sum(_totals, len(target.totals)), target.binned)
     return table, target
 
 

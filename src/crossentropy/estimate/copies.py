@@ -4,46 +4,55 @@ import numpy as np
 
 from crossentropy.core.errors import remark
 from crossentropy.core.jit import Array
-from crossentropy.estimate.sample import Sample
-from crossentropy.estimate.spacings import scattered
+from crossentropy.estimate.sample import Sample, Variable
+from crossentropy.estimate.spacings import crowded, scattered
 
 _LEAST_VALUES = 10
 _LEAST_ROWS = 50
+_REMEDY = " If they are separate observations, use the method 'counts'."
 
 
 def without_copies(sample: Sample) -> Sample:
-    """Count copied rows once, with a remark, if rows repeat far beyond what the columns' own ties explain.
-
-    A row far more common than the others, such as all zeros, is a real mass and keeps its share.
-    """
-    counts = sample.counts
-    if counts.max() == 1 or not _copied(sample):
+    """Count copied rows once, with a remark, if they repeat far beyond what the columns' own ties explain."""
+    if sample.counts.max() == 1 or not _copied(sample):
         return without_whole_copies(sample)
-    masses = counts > 4 * np.median(counts[counts > 1]) + 8
-    kept = np.where(masses, np.maximum(np.rint(counts / counts[~masses].mean()), 1), 1.0)
-    return _collapsed(sample, kept)
+    return sample._replace(counts=counted_once(sample.counts, _REMEDY))
 
 
 def without_whole_copies(sample: Sample) -> Sample:
     """Undo the copying of a whole table, which shows even in coarse values: one number divides every count.
 
-    Few rows or equal counts could be a design, and a column that the rows hardly outnumber could be a key.
+    Few rows, or equal counts in a well-filled table, could be a design. A column that the rows hardly
+    outnumber could be a key.
     """
     counts = sample.counts
-    if len(counts) < _LEAST_ROWS or not 1 < counts.min() < counts.max():
+    if len(counts) < _LEAST_ROWS or counts.min() == 1:
         return sample
-    if len(counts) < 2 * max(variable.coded.size for variable in sample.variables):
+    *_, second, most = sorted([1, *(variable.coded.size for variable in sample.variables)])
+    if len(counts) < 1.2 * most or (counts.min() == counts.max() and len(counts) > most * second / 20):
         return sample
-    times = np.gcd.reduce(counts.astype(np.int64))
-    return _collapsed(sample, counts / times) if times > 1 else sample
+    if (times := np.gcd.reduce(counts.astype(np.int64))) == 1:
+        return sample
+    _remark_on_copies(counts, counts / times, _REMEDY)
+    return sample._replace(counts=counts / times)
 
 
-def _collapsed(sample: Sample, kept: Array) -> Sample:
+def counted_once(counts: Array, remedy: str = "") -> Array:
+    """The counts with the copies taken out, and a remark.
+
+    A row far more common than the others, such as all zeros, is a real mass and keeps its share.
+    """
+    masses = counts > 4 * np.median(counts[counts > 1]) + 8
+    kept = np.where(masses, np.maximum(np.rint(counts / counts[~masses].mean()), 1), 1.0)
+    _remark_on_copies(counts, kept, remedy)
+    return kept
+
+
+def _remark_on_copies(counts: Array, kept: Array, remedy: str) -> None:
     remark(
-        f"{sample.rows - int(kept.sum()):,} of the {sample.rows:,} rows are copies of others, far more than "
-        "ties explain, so they were counted once. If they are separate observations, use the method 'counts'."
+        f"{counts.sum() - kept.sum():,.0f} of the {counts.sum():,.0f} rows are copies of others, far more "
+        f"than ties explain, so they were counted once.{remedy}"
     )
-    return sample._replace(counts=kept)
 
 
 def _copied(sample: Sample) -> bool:
@@ -64,4 +73,15 @@ def _copied(sample: Sample) -> bool:
     example = np.empty(levels.size, np.intp)
     example[levels.codes] = rest
     expected = np.count_nonzero((example[1:] != example[:-1]) & repeated[1:])
+    if np.count_nonzero(mixed) < expected / 20 and _determined(witness, sample):
+        return False
     return bool(np.count_nonzero(mixed) < expected / 2 - expected**0.5)
+
+
+def _determined(witness: Variable, sample: Sample) -> bool:
+    """Whether rows that always agree with their witness do so because it decides the other columns.
+
+    Codes and rounded numbers that crowd their grid tie by chance, so among copies some rows would disagree.
+    """
+    uneven = sample.counts.min() < sample.counts.max()
+    return uneven and crowded(witness.numbers) and not any(scattered(v.numbers) for v in sample.variables)

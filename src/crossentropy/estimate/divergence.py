@@ -9,9 +9,11 @@ from crossentropy.core.errors import InputError, counted, listing, remark
 from crossentropy.core.jit import Array
 from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.axes import count_near, radii
+from crossentropy.estimate.copies import without_copies
 from crossentropy.estimate.counts import Coded, encode
-from crossentropy.estimate.information import check_method, is_continuous
-from crossentropy.estimate.neighbours import choose_centres, embed, few_valued, mean_digamma
+from crossentropy.estimate.information import check_method
+from crossentropy.estimate.kinds import few_valued, is_continuous, with_labels
+from crossentropy.estimate.neighbours import choose_centres, embed, mean_digamma
 from crossentropy.estimate.sample import Sample, Variable, read_sample
 from crossentropy.tables.table import MISSING
 
@@ -33,19 +35,25 @@ def kl_divergence(x: Any, y: Any, *, method: str = "auto", base: float | None = 
     """
     unit = nats_per_unit(base)
     check_method(method, ("auto", "counts", "neighbours", "plugin"))
-    pooled, p, q = _pooled(read_sample(x=x), read_sample(y=y))
+    samples = [read_sample(x=x), read_sample(y=y)]
+    if method in ("auto", "neighbours"):
+        samples = [without_copies(each) if is_continuous(each) else each for each in samples]
+    stacked = _stacked_samples(*samples)
+    pooled, p, q = _pooled(with_labels(stacked) if method == "auto" else stacked)
     rounded = not q.all() and any(len(each.numbers) > _MANY for each in pooled.variables)
     if method == "neighbours" or (method == "auto" and (rounded or is_continuous(pooled))):
         return max(_by_neighbours(pooled, p, q), 0.0) / unit
+    return _by_counts(p, q, method) / unit
+
+
+def _by_counts(p: Array, q: Array, method: str) -> float:
     p, q, p_rows, q_rows = p[p > 0], q[p > 0], p.sum(), q.sum()
     if unseen := int(p[q == 0].sum()):
         outcome = "is infinite" if method == "plugin" else "may be larger than this estimate, or infinite"
         remark(f"x has {counted(unseen, 'row')} with a value that y never has, so the divergence {outcome}.")
     if method != "plugin":
-        return max(_log_ratio(p, q + 1, p, p_rows, q_rows), 0.0) / unit
-    return (
-        math.inf if unseen else max(float((p * np.log(p * q_rows / (q * p_rows))).sum() / p_rows), 0.0) / unit
-    )
+        return max(_log_ratio(p, q + 1, p, p_rows, q_rows), 0.0)
+    return math.inf if unseen else max(float((p * np.log(p * q_rows / (q * p_rows))).sum() / p_rows), 0.0)
 
 
 def _log_ratio(p: Array, q: Array, weights: Array, p_rows: float, q_rows: float) -> float:
@@ -72,16 +80,21 @@ def _by_neighbours(pooled: Sample, p: Array, q: Array) -> float:
     return nats
 
 
-def _pooled(x: Sample, y: Sample) -> tuple[Sample, Array, Array]:
+def _stacked_samples(x: Sample, y: Sample) -> Sample:
+    """The rows of x above those of y, and as a second group the sample that each came from."""
+    pairs = zip(x.variables, _matched(x.variables, y.variables), strict=True)
+    source = Variable("source", encode(np.repeat([0, 1], [len(x.counts), len(y.counts)])))
+    return Sample([[_stacked(*pair) for pair in pairs], [source]], np.concatenate([x.counts, y.counts]))
+
+
+def _pooled(stacked: Sample) -> tuple[Sample, Array, Array]:
     """The different rows of both samples together, and their counts in each."""
-    first, second = x.variables, _matched(x.variables, y.variables)
-    counts = np.concatenate([x.counts, y.counts])
-    stacked = Sample([[_stacked(*pair) for pair in zip(first, second, strict=True)]], counts)
-    rows, from_x = stacked.joint(stacked.variables), np.arange(len(counts)) < len(x.counts)
+    (columns, (source,)), counts = stacked
+    rows, from_y = stacked.joint(columns), source.coded.codes
     examples = np.empty(rows.size, np.intp)
     examples[rows.codes] = np.arange(len(counts))
-    p, q = rows.totals(counts * from_x), rows.totals(counts * ~from_x)
-    return stacked.where(examples)._replace(counts=p + q), p, q
+    p, q = rows.totals(counts * (1 - from_y)), rows.totals(counts * from_y)
+    return Sample([columns], counts).where(examples)._replace(counts=p + q), p, q
 
 
 def _matched(first: list[Variable], second: list[Variable]) -> list[Variable]:

@@ -11,7 +11,8 @@ from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.copies import without_copies
 from crossentropy.estimate.counts import encode
 from crossentropy.estimate.discrete import ENTROPIES
-from crossentropy.estimate.information import check_method, continuous, information, is_continuous, plan
+from crossentropy.estimate.information import check_method, information, plan
+from crossentropy.estimate.kinds import continuous, is_continuous
 from crossentropy.estimate.sample import Group, Sample, Variable, read_sample
 from crossentropy.estimate.spacings import spacing_entropy, unrounded
 
@@ -78,7 +79,7 @@ def discrete_entropy(sample: Sample, method: str = DEFAULT) -> float:
     strata = sample.joint(given).totals(sample.counts)
     # A stratum of one row would pass for certainty, and a difference of entropies cannot allow for that.
     if method == DEFAULT and np.count_nonzero(strata < 5) > strata.sum() / 50:
-        labels = [each._replace(levels=()) for each in x]
+        labels = [each.as_labels() for each in x]
         return max(own - information(plan(Sample([labels, given, []], sample.counts))), 0.0)
     return min(max(estimator(sample.counts) - estimator(strata), 0.0), own)
 

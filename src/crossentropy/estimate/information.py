@@ -1,27 +1,19 @@
-"""Mutual information from samples of any kind, and the choice between counting and neighbours."""
+"""Mutual information from samples of any kind, by counting or by neighbours."""
 
 import math
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from crossentropy.core.errors import InputError, listing, remark
-from crossentropy.core.jit import Array
 from crossentropy.core.units import nats_per_unit
-from crossentropy.estimate.binning import bin_count
 from crossentropy.estimate.copies import without_copies, without_whole_copies
-from crossentropy.estimate.counts import Coded, encode
 from crossentropy.estimate.discrete import ENTROPIES, Contingency, plugin
-from crossentropy.estimate.neighbours import Space, ceiling, embed, few_valued, fitted_information
-from crossentropy.estimate.sample import Sample, Variable, read_sample
-from crossentropy.estimate.spacings import grid_step
+from crossentropy.estimate.kinds import few_valued, is_continuous, order_matters, with_labels
+from crossentropy.estimate.neighbours import Space, ceiling, embed, fitted_information
+from crossentropy.estimate.sample import Sample, read_sample
 
 METHODS = ("auto", "counts", "neighbours", *ENTROPIES)
-_FEW = 32
-_ROWS_A_LEVEL = 8
 _NEAR_CEILING = 1.0
-_QUIET = 20_000
 
 
 class Plan(NamedTuple):
@@ -63,12 +55,14 @@ def check_method(method: str, known: Collection[str]) -> None:
 def plan(sample: Sample, method: str = "auto") -> Plan:
     """Choose the method from the values, unless one is named, and prepare the sample for it."""
     if method not in ("auto", "neighbours"):
-        return Plan(method, sample, contingency(sample))
+        return Plan(method, sample, sample.contingency())
     if is_continuous(sample):
         sample = without_copies(sample)
-        return Plan("neighbours", sample, space=embed(sample, few_valued(sample)))
+        sample = with_labels(sample) if method == "auto" else sample
+        if method != "auto" or is_continuous(sample):
+            return Plan("neighbours", sample, space=embed(sample, few_valued(sample)))
     sample = without_whole_copies(sample)
-    if method == "auto" and not _order_matters(sample, table := contingency(sample)):
+    if method == "auto" and not order_matters(sample, table := sample.contingency()):
         return Plan("counts", sample, table)
     return Plan("neighbours", sample, space=embed(sample, []))
 
@@ -92,58 +86,6 @@ def information(chosen: Plan) -> float:
             "One argument may be a function of the other, and the true value larger or infinite."
         )
     return nats
-
-
-def contingency(sample: Sample) -> Contingency:
-    """The table of the first group against the second, in strata of the third."""
-    x, y, given = sample.groups
-    return Contingency.of(sample.counts, sample.joint(x), sample.joint(y), sample.joint(given))
-
-
-def is_continuous(sample: Sample) -> bool:
-    """Whether any column holds measurements rather than a set of values that recur."""
-    return any(continuous(variable, sample) for variable in sample.variables)
-
-
-def continuous(variable: Variable, sample: Sample) -> bool:
-    """Numbers are continuous if most occur once, or if there are many that seldom recur or lie on no grid."""
-    numbers = variable.numbers
-    if len(numbers) < 4:
-        return False
-    if len(numbers) > _FEW and (len(numbers) * _ROWS_A_LEVEL > sample.rows or not _on_grid(numbers)):
-        return True
-    return bool(np.count_nonzero(variable.coded.totals(sample.counts) == 1) > 0.75 * len(numbers))
-
-
-def _on_grid(numbers: Array) -> bool:
-    """Whether these could be codes, or rounded values in any unit."""
-    return numbers.dtype.kind != "f" or bool((numbers == np.rint(numbers)).all() or grid_step(numbers))
-
-
-def _order_matters(sample: Sample, table: Contingency) -> bool:
-    """Whether a sparse table of numbers shows about as much once neighbouring numbers are merged.
-
-    Then the numbers are rounded measurements, and counting them as labels would miss part of what they share.
-    Where neither table shows anything, neighbours are the less noisy, which matters only with few rows.
-    """
-    bins = max(bin_count(sample.rows), min(math.isqrt(sample.rows) // 10, 256))
-    if all(len(variable.numbers) <= bins for variable in sample.variables) or table.chance < 0.01:
-        return False
-    groups = [[_merged(variable, sample, bins) for variable in group] for group in sample.groups]
-    coarse = contingency(sample.regrouped(*groups))
-    if coarse.clear:
-        return coarse.corrected() > 0.7 * table.corrected()
-    return sample.rows <= _QUIET and not table.clear
-
-
-def _merged(variable: Variable, sample: Sample, bins: int) -> Variable:
-    if len(variable.numbers) <= bins:
-        return variable
-    totals = variable.coded.totals(sample.counts)
-    places = np.floor((totals.cumsum() - totals / 2) * (bins / totals.sum()))
-    places[len(variable.numbers) :] = bins
-    merged = encode(places)
-    return variable._replace(coded=Coded(merged.codes[variable.coded.codes], merged.values))
 
 
 def _entropy_bound(sample: Sample, place: int) -> float:

@@ -8,7 +8,8 @@ from crossentropy.core.errors import InputError
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.estimate.entropies import DEFAULT, continuous_entropy, discrete_entropy
 from crossentropy.estimate.independence import run_test
-from crossentropy.estimate.information import check_method, continuous, plan
+from crossentropy.estimate.information import check_method, plan
+from crossentropy.estimate.kinds import continuous
 from crossentropy.estimate.sample import Group, Sample, read_sample
 
 MOST_MEASURED = 20

@@ -23,7 +23,6 @@ from crossentropy.estimate.strips import search_strips
 
 MOST_AXES = 64
 MOST_TREE_ROWS = 10_000_000
-_ROWS_A_CATEGORY = 25
 _THREADED = 2**13
 _LEAST_FOR_FLOOR = 30
 _LEAST_WITH_TIES = 5
@@ -68,19 +67,6 @@ def embed(sample: Sample, labels: Sequence[Variable]) -> Space:
     return space
 
 
-def few_valued(sample: Sample) -> list[Variable]:
-    """The numeric columns that serve better as categories, because their combinations are well filled."""
-    chosen: list[Variable] = []
-    numeric = [each for each in sample.variables if each.levels is None]
-    most = sample.rows / _ROWS_A_CATEGORY
-    if small := [each for each in numeric if each.coded.size <= most]:
-        text = [each for each in sample.variables if each.levels is not None]
-        for variable in sorted(small, key=lambda each: each.coded.size):
-            if sample.joint(text, chosen, [variable]).size <= most:
-                chosen.append(variable)
-    return chosen
-
-
 def neighbour_count(space: Space) -> int:
     """More neighbours give less noise and less bias from ties. Very many rows need fewer."""
     affordable = max(100_000 / space.crowd, 10 if space.tied else 4)
@@ -90,22 +76,31 @@ def neighbour_count(space: Space) -> int:
 
 
 def fitted_information(space: Space) -> float:
-    """The estimate in nats, with as many neighbours as suit the rows and the strength of the dependence.
+    """The estimate in nats, with as many neighbours as suit the rows and the shape of the dependence.
 
-    A strong dependence is a thin band, which boxes of many rows blur. Where few neighbours then show more
-    than many, beyond noise, the trend is followed half of the way to boxes of no size.
+    Boxes of many rows blur a thin band or a quick wave. So where the information is large, or clearly more
+    than a correlation explains, few neighbours are tried too. If they show more than many, beyond noise, the
+    trend is followed part of the way to boxes of no size.
     """
     k, few, rows = neighbour_count(space), _LEAST_WITH_TIES if space.tied else 3, float(space.counts.sum())
-    information = neighbour_information(space, k)
-    if information > _STRONG and k >= 2 * few:
+    information, floor, noise = neighbour_information(space, k), _gaussian_floor(space), _noise(k, rows)
+    strong = information > _STRONG
+    distinct_pairs = len(space.axes) == 2 and len(space.counts) > 0.8 * rows  # Repeats would pass for detail.
+    if k >= 2 * few and (strong or (distinct_pairs and information > (floor or 0.0) + 3 * noise)):
+        doubt, onward = (0.5, 0.5) if strong else (1.25, 0.2)
         rise = neighbour_information(space, few) - information
-        belief = min(max(rise * math.sqrt(rows) - 0.5, 0.0), 1.0)  # Its noise is about 0.6 / sqrt(rows).
-        information += belief * rise * (1 + 0.5 / (math.sqrt(k / few) - 1))
-        k = few  # The fewer neighbours now set the noise.
-    if (floor := _gaussian_floor(space)) is None:
+        belief = min(max(rise * math.sqrt(rows) - doubt, 0.0), 1.0)  # Its noise is about 0.6 / sqrt(rows).
+        information += belief * rise * (1 + onward / (math.sqrt(k / few) - 1))
+        noise = _noise(few, rows) * (1 + belief) if strong else noise
+    if floor is None:
         return information
-    excess, noise = information - floor, 1.1 / math.sqrt(k * rows)
+    excess = information - floor
     return floor + (excess - 2 * noise**2 / excess if excess > math.sqrt(2) * noise else 0.0)
+
+
+def _noise(k: int, rows: float) -> float:
+    """The standard deviation that the boxes add to the estimate."""
+    return 1.1 / math.sqrt(k * rows)
 
 
 def _gaussian_floor(space: Space) -> float | None:

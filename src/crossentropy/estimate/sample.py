@@ -8,6 +8,7 @@ import numpy as np
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.estimate.counts import Coded, Tally, joined, merge_rows, tally
+from crossentropy.estimate.discrete import Contingency
 from crossentropy.estimate.spacings import grid_step
 from crossentropy.tables.sources import tabulate
 from crossentropy.tables.table import Block, Schema, Table
@@ -32,6 +33,10 @@ class Variable(NamedTuple):
         values = self.coded.values if self.levels is None else self.coded.values[:0]
         return values[:-1] if len(values) and values[-1] != values[-1] else values
 
+    def as_labels(self) -> "Variable":
+        """The same column, with no order or distance between its values."""
+        return self if self.levels is not None else self._replace(levels=())
+
 
 Group = Sequence[Variable]
 
@@ -53,6 +58,10 @@ class Sample(NamedTuple):
     def joint(self, *groups: Group) -> Coded:
         """The columns of some groups as one."""
         return joined([variable.coded for group in groups for variable in group], len(self.counts))
+
+    def contingency(self) -> Contingency:
+        """The table of the first group against the second, in strata of the third."""
+        return Contingency.of(self.counts, *map(self.joint, self.groups))
 
     def where(self, kept: Array) -> "Sample":
         """Some of the rows, without the values that only the others had."""

@@ -55,6 +55,11 @@ def grid_step(values: Array) -> float:
     return float(gaps.min()) if np.mean(np.abs(steps - np.rint(steps)) < 0.05) > 0.75 else 0.0
 
 
+def crowded(values: Array) -> bool:
+    """Whether these rising values lie on a grid, most of them one step from the next."""
+    return bool(np.median(np.diff(values.astype(np.float64))) < 1.5 * grid_step(values))
+
+
 def scattered(values: Array) -> bool:
     """Whether these rising values fall at random. Rounded ones do not, even after a smooth map."""
     if len(values) <= _LEAST_GAPS or grid_step(values):
