@@ -21,7 +21,7 @@ _ROUNDER_BITS = int(np.float64(_ROUNDER).view(np.int64))
 _ROOT_HALF_BITS = int(np.sqrt(0.5).view(np.int64))
 _SMALLEST_NORMAL = 2.0**-1022
 _EXP = tuple(1 / math.factorial(power) for power in range(14))
-_LOG = tuple(2 / power for power in range(3, 22, 2))
+_ATANH = tuple(2 / power for power in range(3, 22, 2))
 
 
 def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -59,22 +59,37 @@ def exp(x: float) -> float:
     return series * from_bits((half + 1023) << 52) * from_bits((power - half + 1023) << 52)
 
 
-@kernel(inline=True)
-def log(x: float) -> float:
-    """ln x = k ln 2 + ln m, with m within a factor of sqrt 2 of 1 and ln m = 2 atanh((m - 1) / (m + 1))."""
-    x = np.float64(x)
-    subnormal = x < _SMALLEST_NORMAL
-    bits = to_bits(x * 2.0**54 if subnormal else x)
-    power = (bits - _ROOT_HALF_BITS) >> 52
-    f = from_bits(bits - (power << 52)) - 1.0
-    k = from_bits(power + _ROUNDER_BITS) - (_ROUNDER + 54.0 if subnormal else _ROUNDER)
-    s = f / (2.0 + f)
-    c, square = _LOG, s * s
+@kernel(inline=True, inner=True)
+def atanh_excess(s: float) -> float:
+    """2 atanh(s) / s - 2, for |s| up to 0.172."""
+    c, square = _ATANH, s * s
     fourth = square * square
     even = c[0] + fourth * (c[2] + fourth * (c[4] + fourth * (c[6] + fourth * c[8])))
     odd = c[1] + fourth * (c[3] + fourth * (c[5] + fourth * (c[7] + fourth * c[9])))
+    return square * (even + square * odd)
+
+
+@kernel(inline=True, inner=True)
+def bare_log(x: float, doublings: float) -> float:
+    """ln(x / 2^doublings) without the special cases, which are costly: 0 and subnormals give about -709.
+
+    ln x = k ln 2 + ln m, with m within a factor of sqrt 2 of 1 and ln m = 2 atanh((m - 1) / (m + 1)).
+    """
+    bits = to_bits(x)
+    power = (bits - _ROOT_HALF_BITS) >> 52
+    f = from_bits(bits - (power << 52)) - 1.0
+    k = from_bits(power + _ROUNDER_BITS) - (_ROUNDER + doublings)
+    s = f / (2.0 + f)
     # 2s = f - sf, which keeps the rounding of the division out of the leading term.
-    result = k * _LN2_HIGH + (f + (k * _LN2_LOW - s * (f - square * (even + square * odd))))
+    return k * _LN2_HIGH + (f + (k * _LN2_LOW - s * (f - atanh_excess(s))))
+
+
+@kernel(inline=True)
+def log(x: float) -> float:
+    """ln x, for any x."""
+    x = np.float64(x)
+    subnormal = x < _SMALLEST_NORMAL
+    result = bare_log(x * 2.0**54 if subnormal else x, 54.0 if subnormal else 0.0)
     result = result if x < np.inf else x
     result = -np.inf if x == 0.0 else result
     return np.nan if x < 0.0 else result

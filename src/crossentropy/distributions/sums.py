@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from crossentropy.core.elementary import log, to_bits
+from crossentropy.core.elementary import atanh_excess, bare_log, log
 from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.losses import times
 from crossentropy.core.probabilities import is_rounding
@@ -22,8 +22,6 @@ _TILE = 2**18
 _CHUNK = 2**11
 _WIDE = 128
 _NEAR = 0.17
-_ROOT_HALF_BITS = int(np.sqrt(0.5).view(np.int64))
-_ATANH = tuple(2 / power for power in range(3, 23, 2))
 
 
 def row_measures(measure: int, p: Array, q: Array) -> Array | None:
@@ -35,7 +33,7 @@ def row_measures(measure: int, p: Array, q: Array) -> Array | None:
         return None
     if count:
         rows = slice(None) if count == len(p) else np.flatnonzero(delicate)
-        results[rows] = _carefully(measure, p[rows], q[rows], sums[1, rows, None], sums[2, rows, None])
+        results[rows] = _carefully(measure, p[rows], q[rows], sums[1, rows], sums[2, rows])
     return results
 
 
@@ -91,7 +89,7 @@ def _terms(measure: int, p: Array, q: Array, terms: Array) -> tuple[float, float
     summed, total, excess = 0.0, 0.0, 0.0
     if measure == ENTROPY:
         for i in range(len(p)):
-            terms[i] = term = -p[i] * _bare_log(p[i]) if p[i] >= 0 else np.nan
+            terms[i] = term = -p[i] * bare_log(p[i], 0.0) if p[i] >= 0 else np.nan
             summed, total = summed + term, total + p[i]
         return summed, total, excess
     sign = 1.0 if measure == DIVERGENCE else -1.0
@@ -135,21 +133,42 @@ def _carefully(measure: int, p: Array, q: Array, total: Array, excess: Array) ->
 
 def _minor_sums(_measure: int, p: Array, _q: Array, total: Array) -> Array:
     """A small entropy has one outcome near 1, whose distance from 1 only the others know exactly."""
-    minor = np.where(p < 0.5, p / total, 0.0)
+    minor = np.where(p < 0.5, p / total[:, None], 0.0)
     return _plain_sums(CROSS_ENTROPY, minor, minor)[:2]
 
 
 def _divergence_sums(measure: int, p: Array, q: Array, total: Array, excess: Array) -> Array:
-    other = total - excess
-    # The difference of the renormalised rows, without the rounding of either division.
-    gap = (np.subtract(p, q, dtype=np.float64) - q * (excess / other)) / total
-    terms = np.empty(p.shape)
-    p, q, gap = (readonly(each).reshape(-1) for each in (p / total, q / other, gap))
-    _divergence_terms(measure == JENSEN_SHANNON, p, q, gap, terms.reshape(-1))
-    return np.einsum("ij->i", terms)[None]
+    sums = np.zeros((1, len(p)))
+    _add_divergences(measure == JENSEN_SHANNON, readonly(p), readonly(q), total, excess, sums[0])
+    return sums
 
 
-@kernel
+@kernel(reorder=True)
+def _add_divergences(symmetric: bool, p: Array, q: Array, total: Array, excess: Array, sums: Array) -> None:
+    rows, width = p.shape
+    left, right, gap = np.empty(p.size), np.empty(p.size), np.empty(p.size)
+    for i in range(rows):
+        other = total[i] - excess[i]
+        for k in range(width):
+            cell = np.uintp(i * width + k)
+            shares = _shares(p[i, k], q[i, k], total[i], other, excess[i] / other)
+            left[cell], right[cell], gap[cell] = shares
+    terms = np.empty(p.size)
+    _divergence_terms(symmetric, left, right, gap, terms)
+    for i in range(rows):
+        summed = 0.0
+        for j in range(np.uintp(i * width), np.uintp((i + 1) * width)):
+            summed += terms[j]
+        sums[i] = summed
+
+
+@kernel(inline=True, inner=True)
+def _shares(p: float, q: float, total: float, other: float, tilt: float) -> tuple[float, float, float]:
+    """Renormalised p and q, and their difference without the rounding of either division."""
+    return p / total, q / other, ((p - q) - q * tilt) / total
+
+
+@kernel(inner=True)
 def _divergence_terms(symmetric: bool, p: Array, q: Array, gap: Array, terms: Array) -> None:
     if symmetric:  # Against the sum and not the mean, since halving can round a probability to 0.
         for i in range(len(p)):
@@ -165,23 +184,4 @@ def _term(p: float, q: float, gap: float) -> float:
     """p ln(p / q) - p + q. With s = (p - q) / (p + q), ln(p / q) = 2 atanh s, whose first order cancels."""
     s = gap / (p + q)
     far = times(p, log(p) - log(q)) - p + q
-    return s * (gap + p * _atanh_excess(s)) if abs(s) < _NEAR else far
-
-
-@kernel(inline=True, inner=True)
-def _bare_log(x: float) -> float:
-    """ln x without the special cases, which take 40% of the time: 0 and subnormals give about -709."""
-    power = (to_bits(x) - _ROOT_HALF_BITS) >> 52
-    m = np.int64(to_bits(x) - (power << 52)).view(np.float64)
-    s = (m - 1.0) / (m + 1.0)
-    return power * np.log(2.0) + s * (2.0 + _atanh_excess(s))
-
-
-@kernel(inline=True, inner=True)
-def _atanh_excess(s: float) -> float:
-    """2 atanh(s) / s - 2, for |s| up to 0.172."""
-    c, square = _ATANH, s * s
-    fourth = square * square
-    even = c[0] + fourth * (c[2] + fourth * (c[4] + fourth * (c[6] + fourth * c[8])))
-    odd = c[1] + fourth * (c[3] + fourth * (c[5] + fourth * (c[7] + fourth * c[9])))
-    return square * (even + square * odd)
+    return s * (gap + p * atanh_excess(s)) if abs(s) < _NEAR else far
