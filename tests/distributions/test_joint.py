@@ -107,3 +107,15 @@ def test_labels_are_shown_as_text():
 def test_bad_input_is_named(action, message):
     with pytest.raises(ce.InputError, match=message):
         action()
+
+
+def test_a_channels_source_is_matched_to_its_rows_by_name():
+    matrix = pd.DataFrame([[1, 0], [0.5, 0.5]], index=["a", "b"], columns=["u", "v"])
+    expected = {("a", "u"): 0.25, ("b", "u"): 0.375, ("b", "v"): 0.375}
+    for source in ([0.25, 0.75], {"b": 0.75, "a": 0.25}, pd.Series({"b": 0.75, "a": 0.25})):
+        assert ce.Joint.from_channel(source, matrix).to_dict() == expected
+    assert ce.Joint.from_channel({"a": 1}, matrix).to_dict() == {("a", "u"): 1}
+    with pytest.raises(ce.InputError, match="source has 'c'"):
+        ce.Joint.from_channel({"c": 1}, matrix)
+    with pytest.raises(ce.InputError, match="matched by name"):
+        ce.Joint.from_channel(pd.Series({"b": 0.75, "a": 0.25}), matrix.to_numpy())

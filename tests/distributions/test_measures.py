@@ -5,6 +5,7 @@ import mpmath
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import stats
 from scipy.spatial.distance import jensenshannon
@@ -155,3 +156,16 @@ def test_the_weather_forecasters():
     assert ce.binary_cross_entropy(1, [0.8, 0.5]) == pytest.approx([0.22314355131421, 0.693147180559945])
     assert ce.binary_entropy(0.65) == pytest.approx(0.647446639034633, abs=1e-15)
     assert ce.binary_cross_entropy(0.6609640474, 0.8) == pytest.approx(math.log(2), abs=1e-10)
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("axis", [-1, 0, None])
+def test_columns_of_every_kind_of_table_are_matched_by_name_along_any_axis(table, axis):
+    shares = ce.normalize(np.array([[9, 1], [3, 7]]), axis=axis)
+    p = {"a": shares[:, 0], "b": shares[:, 1]}
+    assert not np.any(ce.kl_divergence(table(p), table(dict(reversed(p.items()))), axis=axis))
+
+
+def test_a_dicts_values_and_a_generator_are_lists():
+    assert ce.normalize({"a": 1, "b": 3}.values()).tolist() == [0.25, 0.75]
+    assert ce.entropy((0.5 for _ in "ab"), base=2) == 1

@@ -13,7 +13,7 @@ import numpy as np
 
 from crossentropy.core.errors import InputError, remark
 from crossentropy.core.jit import Array
-from crossentropy.core.probabilities import renormalised
+from crossentropy.core.probabilities import TOLERANCE, renormalised
 from crossentropy.core.progress import report
 from crossentropy.core.threads import serial_blas
 from crossentropy.core.units import nats_per_unit, unit_name
@@ -89,7 +89,7 @@ def _checked(matrix: Array) -> Array:
     try:
         return renormalised(matrix, "the channel")
     except InputError as error:
-        if matrix.min() >= 0 and np.allclose(matrix.sum(axis=0), 1, atol=0.02):
+        if matrix.min() >= 0 and (np.abs(matrix.sum(axis=0) - 1) <= TOLERANCE).all():
             raise InputError(
                 f"{error} Its columns sum to 1: transpose it, to a row for each input."
             ) from None

@@ -13,7 +13,7 @@ from crossentropy.core.probabilities import renormalised
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.distributions.diagram import Diagram
 from crossentropy.distributions.display import Cells, as_html, as_text, joint_cells
-from crossentropy.distributions.inputs import numbers
+from crossentropy.distributions.inputs import by_rows, labels, numbers
 from crossentropy.distributions.measures import entropy, kl_divergence
 from crossentropy.distributions.support import Support, from_samples, from_table, relabelled
 
@@ -55,11 +55,15 @@ class Joint:
 
     @classmethod
     def from_channel(cls, source: Any, matrix: Any, names: Variables = ("X", "Y")) -> "Joint":
-        """p(x, y) = source[x] matrix[x, y]: the input and output of a channel with a row for each input."""
-        shares, channel = numbers(source, "source"), numbers(matrix, "The channel")
-        if channel.ndim != 2 or shares.shape != channel.shape[:1] or isinstance(source, Mapping):
+        """p(x, y) = source[x] matrix[x, y]: the input and output of a channel with a row for each input.
+
+        A labelled source is matched to the rows by name, and the matrix's labels are kept.
+        """
+        shares, channel = by_rows(source, matrix, "source"), numbers(matrix, "The channel")
+        if channel.ndim != 2 or shares.shape != channel.shape[:1]:
             raise InputError("source must list one probability for each row of the channel's matrix.")
-        return cls(renormalised(shares[None], "source").T * renormalised(channel, "the channel"), names)
+        table = renormalised(shares[None], "source").T * renormalised(channel, "the channel")
+        return cls(table, names, [labels(matrix, axis) or range(table.shape[axis]) for axis in (0, 1)])
 
     @property
     def outcomes(self) -> dict[str, tuple[Any, ...]]:
@@ -150,8 +154,8 @@ class Joint:
 
     def to_dict(self) -> dict[Any, float]:
         """The probability of each outcome that can occur, by its tuple of labels (or its only label)."""
-        labels, codes, probabilities = self._support
-        columns = [[own[code] for code in row] for own, row in zip(labels, codes.tolist(), strict=True)]
+        known, codes, probabilities = self._support
+        columns = [[own[code] for code in row] for own, row in zip(known, codes.tolist(), strict=True)]
         keys = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
         return dict(zip(keys, probabilities.tolist(), strict=True))
 

@@ -10,7 +10,7 @@ from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.losses import times
 from crossentropy.core.probabilities import check_probabilities
 from crossentropy.core.units import nats_per_unit
-from crossentropy.distributions.inputs import aligned, labels, like, numbers
+from crossentropy.distributions.inputs import aligned, is_labelled, like, numbers
 
 
 def self_information(p: Any, *, base: float | None = None) -> Any:
@@ -44,7 +44,7 @@ def binary_cross_entropy(p: Any, q: Any, *, base: float | None = None) -> Any:
     >>> round(binary_cross_entropy(0.65, 0.8), 6)
     0.708347
     """
-    named = [each for each in (p, q) if labels(each) is not None]
+    named = [each for each in (p, q) if is_labelled(each)]
     both = aligned(p, q, -1, fill=False) if len(named) == 2 else (numbers(p, "p"), numbers(q, "q"))
     values = _binary(*both, base)
     return like(named[0] if named and numbers(named[0], "p").shape == values.shape else None, values)
