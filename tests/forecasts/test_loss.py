@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.special import expit, log_softmax, softmax, xlogy
+from scipy.special import expit, log_softmax, logit, softmax, xlogy
 from sklearn import metrics
 
 import crossentropy as ce
@@ -59,6 +59,7 @@ def test_logits_of_any_size_give_no_nan():
 def test_tiny_losses_keep_their_digits():
     assert ce.log_loss([0], [1e-20]) == pytest.approx(1e-20, rel=1e-14, abs=0)
     assert ce.log_loss(np.zeros(2**16, int), np.full(2**16, 1e-20)) == pytest.approx(1e-20, rel=1e-12, abs=0)
+    assert ce.log_loss([0, 1], [[1.0, 1e-20], [1e-20, 1.0]]) == pytest.approx(1e-20, rel=1e-14, abs=0)
     assert ce.log_loss([0], [[1e-20, 1.0]]) == pytest.approx(20 * math.log(10))
 
 
@@ -134,6 +135,18 @@ def test_large_inputs_depend_on_the_values_alone(large, monkeypatch):
     assert ce.log_loss(y, p) == loss
 
 
+@pytest.mark.parametrize("logits", [False, True])
+@pytest.mark.parametrize("clip", [None, 0.01])
+def test_large_inputs_with_logits_and_clipping_lose_what_their_rows_do(large, logits, clip):
+    y, p = large
+    given = logit(p) if logits else p.copy()
+    expected = -np.log(np.clip(np.where(y, p, 1 - p), clip or 0, 1 - (clip or 0))).mean()
+    assert ce.log_loss(y, given, logits=logits, clip=clip) == pytest.approx(expected, rel=1e-12)
+    given[300_000] = np.nan
+    with pytest.raises(ce.InputError, match="row 300000"):
+        ce.log_loss(y, given, logits=logits, clip=clip)
+
+
 def test_faults_deep_in_a_large_input_are_found(large):
     y, p = (each.copy() for each in large)
     p[500_001] = 1 - y[500_001]
@@ -152,8 +165,12 @@ def test_wide_logits_match_scipy(scale, shift):
     generator = np.random.default_rng(2)
     y, z = generator.integers(100, size=500), generator.normal(shift, scale, (500, 100))
     z[0, y[0] - 1] = -np.inf
-    expected = -log_softmax(z, axis=1)[np.arange(500), y].mean()
-    assert ce.log_loss(y, z, logits=True) == pytest.approx(expected, rel=1e-13)
+    for weights in (None, generator.random(500), generator.integers(3, size=500)):
+        expected = np.average(-log_softmax(z, axis=1)[np.arange(500), y], weights=weights)
+        assert ce.log_loss(y, z, logits=True, sample_weight=weights) == pytest.approx(expected, rel=1e-13)
+    z[9, y[9]] = np.nan
+    with pytest.raises(ce.InputError, match="row 9"):
+        ce.log_loss(y, z, logits=True)
     y[7] = 100
     with pytest.raises(ce.InputError, match="Row 7"):
         ce.log_loss(y, z, logits=True)

@@ -193,6 +193,16 @@ def test_a_small_streamed_table_is_exact(on_disk):
     assert (streamed.impossible_rows, streamed.approximation) == ([2000], 0)
 
 
+def test_streamed_logits_keep_their_order_near_1(on_disk):
+    y, p = calibrated(3000)
+    z = np.where(p > 0.9, np.inf, 60 * logit(p))
+    held = ce.score(y, z, logits=True)
+    on_disk()
+    streamed = ce.score(y, z, logits=True)
+    assert (streamed.discrimination, streamed.approximation) == pytest.approx((held.discrimination, 0))
+    assert streamed.reliability[0].forecast.max() == 1
+
+
 @pytest.mark.parametrize("spread", [1, 1e-6])
 def test_a_large_streamed_table_keeps_within_its_bound(on_disk, spread):
     y, p = calibrated(150_000)
@@ -212,3 +222,22 @@ def test_lazy_frames_are_scored():
     assert_same(ce.score(frame.select("y"), frame.select("p")), ce.score(y, p))
     result = ce.compare(frame.select("y"), frame.select("p", q=pl.col("p") / 2))
     assert result.ranking == ["p", "q"]
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(200) % 3])
+def test_overconfident_forecasts_keep_their_order_near_1(weights):
+    generator = np.random.default_rng(0)
+    z = generator.normal(size=200)
+    y, expected = generator.random(200) < expit(z), []
+    for p, logits in [
+        (z, True),
+        (60 * z, True),
+        (np.c_[-z, z] * 30, True),
+        (expit(np.c_[-z, z] * 60), False),
+    ]:
+        result = ce.score(y, p, logits=logits, sample_weight=weights)
+        (curve,) = result.reliability
+        assert (np.diff(curve.forecast) >= 0).all()
+        assert curve.forecast[-1] <= 1
+        expected.append(result.discrimination)
+    assert expected == pytest.approx([expected[0]] * 4, rel=1e-12)

@@ -27,10 +27,10 @@ _ROWS_FOR_THREADS = 2**12
 
 
 class Observed(NamedTuple):
-    """The rows of a block that count: targets, probabilities, and weights (None for all 1)."""
+    """The rows of a block that count: targets, `rows.sort_keys`, and weights (None for all 1)."""
 
     targets: Array
-    probabilities: Array
+    keys: Array
     weights: Array | None
     start: int
 
@@ -54,10 +54,14 @@ def map_tallies(
     """Apply `function` to each class's tally. read(item) gives a block's rows; all weigh `total`."""
     if isinstance(blocks, Held):
         rows = _joined([read(item) for item in blocks])
-        columns = rows.probabilities.shape[1]
-        if len(rows.targets) < _ROWS_FOR_THREADS:
-            return [function(_tally(rows, column)) for column in range(columns)]
-        return parallel_map(lambda column: function(_tally(rows, column)), columns)
+
+        def fit(column: int) -> Result:
+            tally = _tally(rows, column)
+            return function(tally._replace(forecast=_probabilities(tally.forecast)))
+
+        columns = rows.keys.shape[1]
+        few = len(rows.targets) < _ROWS_FOR_THREADS
+        return [fit(column) for column in range(columns)] if few else parallel_map(fit, columns)
     sample = np.concatenate(blocks.sum(_sample, read, total))
     edges = [np.union1d(column, GRID) for column in sample.T]
     return [function(_from_cells(sums)) for sums in blocks.sum(_cell_sums, read, edges)]
@@ -113,15 +117,15 @@ def _joined(parts: list[Observed]) -> Observed:
     if any(part.weights is not None for part in parts):
         weights = np.concatenate([np.ones(len(each)) if own is None else own for each, _, own, _ in parts])
     targets = np.concatenate([part.targets for part in parts])
-    by_class = np.empty((parts[0].probabilities.shape[1], len(targets)))
-    np.concatenate([part.probabilities.T for part in parts], axis=1, out=by_class)
+    by_class = np.empty((parts[0].keys.shape[1], len(targets)))
+    np.concatenate([part.keys.T for part in parts], axis=1, out=by_class)
     return Observed(targets, by_class.T, weights, 0)
 
 
 def _tally(rows: Observed, column: int) -> Tally:
-    forecast, one_column = _keys(rows.probabilities, column), rows.targets.shape[1] == 1
+    forecast, one_column = _keys(rows.keys, column), rows.targets.shape[1] == 1
     outcomes = rows.targets[:, 0 if one_column else column]
-    if one_column and rows.probabilities.shape[1] > 1:
+    if one_column and rows.keys.shape[1] > 1:
         outcomes = outcomes == column
     if rows.weights is None and (outcomes.dtype == bool or ((outcomes == 0) | (outcomes == 1)).all()):
         forecast, events = _sorted_together(forecast, outcomes)
@@ -138,15 +142,21 @@ def _tally(rows: Observed, column: int) -> Tally:
     return Tally(forecast, weight, squares, events)
 
 
-def _keys(probabilities: Array, column: int) -> Array:
+def _keys(keys: Array, column: int) -> Array:
     """One class's forecasts. Dividing by row sums parts equal ones by an ulp, so 12 bits are rounded off."""
-    if probabilities.shape[1] == 1:
-        return probabilities[:, 0]
-    return ((probabilities[:, column].view(np.int64) + 2**11) & -(2**12)).view(np.float64)
+    if keys.shape[1] == 1:
+        return keys[:, 0]
+    return ((keys[:, column].view(np.int64) + 2**11) & -(2**12)).view(np.float64)
+
+
+def _probabilities(keys: Array) -> Array:
+    """Rising keys as the probabilities that they stand for: those above 1 are log odds."""
+    cut = np.searchsorted(keys, 1.0, "right")
+    return keys if cut == len(keys) else np.concatenate([keys[:cut], 1 / (1 + np.exp(-keys[cut:]))])
 
 
 def _sorted_together(forecast: Array, outcomes: Array) -> tuple[Array, Array]:
-    """A probability's bits rise with it and leave its sign bit free, so one sort carries a 0 or 1 along."""
+    """A key's bits rise with it and leave its sign bit free, so one sort carries a 0 or 1 along."""
     packed = forecast.view(np.uint64) << np.uint64(1)
     packed |= outcomes != 0
     packed.sort()
@@ -157,10 +167,10 @@ def _sorted_together(forecast: Array, outcomes: Array) -> tuple[Array, Array]:
 
 def _sample(item: Any, read: Callable[[Any], Observed], total: float) -> list[Array]:
     rows = read(item)
-    count, columns = rows.probabilities.shape
+    count, columns = rows.keys.shape
     size = min(max(_SAMPLED_VALUES // columns, _LEAST_SAMPLE), _SAMPLED_ROWS)
     chances = size / total * (1.0 if rows.weights is None else rows.weights)
-    chosen = rows.probabilities[uniform(rows.start, count, 0) < chances]
+    chosen = rows.keys[uniform(rows.start, count, 0) < chances]
     return [np.array([_keys(chosen, column) for column in range(columns)]).T]
 
 
@@ -170,7 +180,7 @@ def _cell_sums(item: Any, read: Callable[[Any], Observed], edges: list[Array]) -
     for column, own in enumerate(edges):
         forecast, weight, squares, events, _ = _tally(rows, column)
         cells = np.searchsorted(own, forecast, "left") + np.searchsorted(own, forecast, "right")
-        parts = (forecast * weight, weight, squares, events)
+        parts = (_probabilities(forecast) * weight, weight, squares, events)
         sums.append(np.array([np.bincount(cells, part, 2 * len(own) + 1) for part in parts]))
     return tuple(sums)
 

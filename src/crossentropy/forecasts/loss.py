@@ -163,8 +163,8 @@ def _call(
 
 
 def _summed(rows: Rows, rules: Rules) -> tuple[float, float, Census]:
-    if not np.isnan(total := quick_total(rows, rules)):
-        return total, len(rows.targets), Census(len(rows.targets), 0, 0, 0, [])
-    losses = row_losses(rows, rules)
-    weight = len(losses.values) if losses.weights is None else float(losses.weights.sum())
-    return losses.total, weight, Census.of(losses)
+    total, weights, census = quick_total(rows, rules), rows.weights, Census(len(rows.targets), 0, 0, 0, [])
+    if np.isnan(total):
+        losses = row_losses(rows, rules)
+        total, weights, census = losses.total, losses.weights, Census.of(losses)
+    return total, census.span if weights is None else float(weights.sum()), census

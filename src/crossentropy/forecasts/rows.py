@@ -15,6 +15,7 @@ from crossentropy.core.probabilities import check_probabilities, is_probability,
 from crossentropy.distributions.pointwise import bernoulli_loss
 
 _CELLS_IN_CACHE = 2**15
+_NEARLY_CERTAIN = 1 - 2**-20
 
 
 class Rules(NamedTuple):
@@ -72,6 +73,16 @@ def probabilities(forecast: Array, rules: Rules) -> Array:
     else:
         matrix = _unclipped(forecast, rules.logits)
     return matrix[:, 1:] if matrix.shape[1] == 2 else matrix
+
+
+def sort_keys(given: Array, forecast: Array, rules: Rules) -> Array:
+    """The probabilities `given`, but log odds for those so near 1 that rounding would lose their order."""
+    finer = rules.logits or forecast.shape[1] == 2
+    if not finer or rules.clip or given.shape[1] > 1 or not given.max(initial=0.0) > _NEARLY_CERTAIN:
+        return given
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logits = forecast if rules.logits else np.log(forecast, dtype=np.float64)
+    return np.where(given > _NEARLY_CERTAIN, _margins(logits), given)
 
 
 def weighted_sum(values: Array, weights: Array | None) -> float:
@@ -142,14 +153,21 @@ def _clipped(forecast: Array, logits: bool, clip: float) -> Array:
     return _unclipped(np.clip(matrix, clip, 1 - clip), False)
 
 
+def _margins(logits: Array) -> Array:
+    """The log odds of the second of two classes. Equal logits give 0, even if they are infinite."""
+    if logits.shape[1] == 1:
+        return logits
+    with np.errstate(invalid="ignore", over="ignore"):
+        margins = np.subtract(logits[:, 1:], logits[:, :1], dtype=np.float64)
+    return np.where(logits[:, 1:] == logits[:, :1], 0.0, margins)
+
+
 def _logit_losses(targets: Array, logits: Array) -> Array:
     rows, classes = logits.shape
     known = _known(targets, classes)
     targets = readonly(targets if known.all() else np.where(known[:, None], targets, 0.0))
     if classes == 2:
-        with np.errstate(invalid="ignore", over="ignore"):
-            margins = np.subtract(logits[:, 1:], logits[:, :1], dtype=np.float64)
-        logits, classes = np.where(logits[:, 1:] == logits[:, :1], 0.0, margins), 1
+        logits, classes = _margins(logits), 1
     step = max(_CELLS_IN_CACHE // classes, 1)
     losses, (copy, slopes) = np.empty(rows), np.empty((2, min(step, rows), classes))
     for start in range(0, rows, step):
@@ -172,15 +190,21 @@ def _probability_losses(targets: Array, forecast: Array) -> Array:
     return losses
 
 
+@kernel(inline=True)
+def likelihood(outcome: float, p: float) -> float:
+    """The probability given to an outcome of 0 or 1, or NaN if p is no probability."""
+    return (p if outcome == 1.0 else 1.0 - p) if is_probability(p) else np.nan
+
+
 @kernel
 def _one_column(outcomes: Array, forecast: Array, losses: Array) -> None:
     soft = False
     for i in range(len(losses)):
         y, p = outcomes[i], forecast[i]
         # Outcomes of 0 and 1 need one logarithm. What 1 - p rounds away is put back, so a tiny loss is right.
-        said = p if y == 1.0 else 1.0 - p
+        said = likelihood(y, p)
         lost = 0.0 if y == 1.0 else p + (said - 1.0)
-        losses[i] = lost - log(said) if is_probability(p) else np.nan
+        losses[i] = lost - log(said)
         soft |= (y != 0.0) & (y != 1.0)
     if soft:
         for i in range(len(losses)):
@@ -193,7 +217,8 @@ def _two_columns(outcomes: Array, pairs: Array, losses: Array) -> None:
     for i in range(len(losses)):
         y, no, yes = outcomes[i], pairs[2 * i], pairs[2 * i + 1]
         total = no + yes
-        loss = 0.0 - times(y, log(yes / total)) - times(1.0 - y, log(no / total))
+        # Only the smaller probability holds the digits of a tiny loss.
+        loss = bernoulli_loss(y if yes < no else 1.0 - y, (yes if yes < no else no) / total)
         losses[i] = loss if is_rounding(total) & (no >= 0) & (yes >= 0) & is_probability(y) else np.nan
 
 

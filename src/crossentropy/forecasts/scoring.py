@@ -15,7 +15,15 @@ from crossentropy.forecasts.isotonic import Observed, map_tallies
 from crossentropy.forecasts.loss import Census, Forecast, impossibility, note_unlabelled, read, require_rows
 from crossentropy.forecasts.means import independent_mean
 from crossentropy.forecasts.reliability import Reliability, chance_miscalibrations, fit_cells, to_curves
-from crossentropy.forecasts.rows import Losses, Rows, Rules, probabilities, row_losses, weighted_sum
+from crossentropy.forecasts.rows import (
+    Losses,
+    Rows,
+    Rules,
+    probabilities,
+    row_losses,
+    sort_keys,
+    weighted_sum,
+)
 from crossentropy.tables.weights import WeightKind
 
 SIGNIFICANT = 0.05
@@ -103,7 +111,7 @@ class Scored(NamedTuple):
     """A block of scored rows. Those that do not count hold 0 throughout, in their weights too."""
 
     targets: Array
-    probabilities: Array
+    keys: Array
     losses: Losses
     briers: Array
     start: int
@@ -208,7 +216,8 @@ def _scored(rows: Rows, rules: Rules) -> Scored:
     else:
         errors = given.copy()
         errors[np.arange(len(errors)), targets[:, 0].astype(np.intp)] -= 1.0
-    return Scored(targets, given, losses, np.einsum("ij,ij->i", errors, errors), rows.start)
+    keys = sort_keys(given, rows.forecast, rules)
+    return Scored(targets, keys, losses, np.einsum("ij,ij->i", errors, errors), rows.start)
 
 
 def _scored_logits(targets: Array, logits: Array, weights: Array | None, rules: Rules) -> Scored:
@@ -218,7 +227,7 @@ def _scored_logits(targets: Array, logits: Array, weights: Array | None, rules: 
 def _totals(block: Scored) -> tuple[Census, float, float, float]:
     """The census, and the sums of the weights, of the Brier scores and of y (1 - y)."""
     targets, weights = block.targets, block.losses.weights
-    may_be_soft = targets.dtype.kind == "f" and targets.shape[1] == block.probabilities.shape[1]
+    may_be_soft = targets.dtype.kind == "f" and targets.shape[1] == block.keys.shape[1]
     softness = np.einsum("ij,ij->i", targets, 1 - targets, dtype=np.float64) if may_be_soft else None
     brier, soft = (0.0 if each is None else weighted_sum(each, weights) for each in (block.briers, softness))
     return Census.of(block.losses), len(targets) if weights is None else float(weights.sum()), brier, soft
@@ -231,9 +240,7 @@ def _losses(block: Scored) -> tuple[Array, Array | None]:
 def _observed(block: Scored) -> Observed:
     weights = block.losses.weights
     if weights is None or weights.all():
-        return Observed(block.targets, block.probabilities, weights, block.start)
+        return Observed(block.targets, block.keys, weights, block.start)
     kept = np.flatnonzero(weights)
     equal = (weights[kept] == 1).all()
-    return Observed(
-        block.targets[kept], block.probabilities[kept], None if equal else weights[kept], block.start
-    )
+    return Observed(block.targets[kept], block.keys[kept], None if equal else weights[kept], block.start)
