@@ -57,6 +57,8 @@ def comparison_size():
         ("relative weights, 200 rows", 200, 2, 0.0, False, True),
         ("any pair of 4, 200 rows", 200, 4, 0.0, False, False),
         ("`ordered`, 100 independent rows", 100, 2, 0.0, True, False),
+        ("`ordered`, 1,000 independent rows", 1000, 2, 0.0, True, False),
+        ("`ordered`, 1,000 rows, errors with autocorrelation 0.98", 1000, 2, 0.98, True, False),
         ("`ordered`, 1,000 rows, errors with autocorrelation 0.9", 1000, 2, 0.9, True, False),
         ("the same rows without `ordered`", 1000, 2, 0.9, False, False),
     ]:

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from scipy.signal import lfilter
 from scipy.special import expit
 from statsmodels.stats.multitest import multipletests
 
@@ -36,7 +37,7 @@ def test_independent_rows_get_paired_t_tests_with_holms_correction():
     assert [pair.p_value for pair in pairs] == pytest.approx(holm)
 
 
-@pytest.mark.parametrize(("rows", "lags", "used"), [(92, None, 5), (1000, None, 10), (92, 0, 0), (92, 9, 9)])
+@pytest.mark.parametrize(("rows", "lags", "used"), [(92, None, 5), (1000, 10, 10), (92, 0, 0), (92, 9, 9)])
 def test_ordered_rows_get_the_diebold_mariano_test(rows, lags, used):
     y, forecasts = rivals(rows, {"a": 0.5, "b": 0.7})
     (pair,) = ce.compare(y, forecasts, ordered=True, lags=lags).pairs
@@ -45,6 +46,16 @@ def test_ordered_rows_get_the_diebold_mariano_test(rows, lags, used):
     assert (pair.lags, pair.p_value, *pair.interval) == pytest.approx(
         (used, *fit.pvalues, *fit.conf_int()[0])
     )
+
+
+def test_errors_that_linger_get_more_lags_and_raise_no_more_alarms():
+    generator, pairs = np.random.default_rng(0), []
+    for _ in range(500):
+        truth, a, b = lfilter([0.2], [1, -0.98], generator.normal(size=(3, 1100)))[:, 100:]
+        y = generator.random(1000) < expit(truth)
+        pairs += ce.compare(y, {"a": expit(truth + a), "b": expit(truth + b)}, ordered=True).pairs
+    assert np.median([pair.lags for pair in pairs]) >= 40
+    assert 0.025 < np.mean([pair.p_value <= 0.05 for pair in pairs]) < 0.09
 
 
 @pytest.mark.parametrize("ordered", [False, True])

@@ -12,6 +12,7 @@ import numpy as np
 from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, counted, listing
 from crossentropy.core.jit import Array
+from crossentropy.core.multiplicity import holm
 from crossentropy.core.units import nats_per_unit
 from crossentropy.forecasts.loss import Forecast, note_unlabelled, read
 from crossentropy.forecasts.means import Mean, independent_mean, serial_mean
@@ -92,7 +93,8 @@ def compare(
     `forecasts` maps names to what `log_loss` takes as `p`, or is a frame with a column for each. NaN marks a
     row that a forecast does not cover. Differences are in nats unless `base` says otherwise, and are of Brier
     scores where a log loss is infinite. Independent rows get the paired t test. Rows that are `ordered` in
-    time get the Diebold-Mariano test, over `lags` lags (by default the cube root of the rows).
+    time get the Diebold-Mariano test, over `lags` lags: by default the cube root of the rows, and more
+    where the differences linger.
 
     >>> result = compare([1, 0, 1, 1], {"sharp": [0.9, 0.2, 0.8, 0.7], "coin": [0.5] * 4})
     >>> round(result.pairs[0].difference, 4), round(result.pairs[0].p_value, 4)
@@ -121,7 +123,9 @@ def compare_scored(
 ) -> Comparison:
     """Compare results of `score_forecast` or `score_logits` on the same blocks, in the same `base`."""
     pairs = [_pair(names, scored, ordered, lags, base) for names in combinations(scored, 2)]
-    return Comparison({name: score for name, (_, score) in scored.items()}, _holm(pairs))
+    corrected = holm(np.array([pair.raw_p_value for pair in pairs])).tolist()
+    pairs = [replace(pair, p_value=p) for pair, p in zip(pairs, corrected, strict=True)]
+    return Comparison({name: score for name, (_, score) in scored.items()}, pairs)
 
 
 def _pair(
@@ -193,13 +197,6 @@ def _differences(left: Scored, right: Scored, measure: Measure) -> tuple[Array, 
         return values, None
     shared = np.minimum(own[0], own[-1])
     return np.where(shared > 0, values, 0.0), shared
-
-
-def _holm(pairs: list[Pair]) -> list[Pair]:
-    raw = np.array([pair.raw_p_value for pair in pairs])
-    order, corrected = np.argsort(raw, kind="stable"), np.empty(len(raw))
-    corrected[order] = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1.0)
-    return [replace(pair, p_value=float(p)) for pair, p in zip(pairs, corrected, strict=True)]
 
 
 def _sentence(pair: Pair, unit: str, corrected: bool) -> str:

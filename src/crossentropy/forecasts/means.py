@@ -12,6 +12,7 @@ from crossentropy.core.jit import Array
 Reader = Callable[..., tuple[Array, Array | None]]
 
 _LEVEL = 0.95
+_GROWTH = 0.25  # Of sqrt(lags / rows), the scale on which a doubling changes the variance by chance.
 
 
 class Mean(NamedTuple):
@@ -63,22 +64,45 @@ def independent_mean(blocks: Blocks[Any], read: Reader, *arguments: Any, counts:
 
 
 def serial_mean(blocks: Blocks[Any], read: Reader, *arguments: Any, lags: int | None) -> tuple[Mean, int]:
-    """The mean of rows in time order, and the lags allowed for: by default the cube root of the rows.
+    """The mean of rows in time order, and the lags allowed for, which by default follow the rows.
 
     The variance is Newey and West's, with the small-sample factor of Harvey, Leybourne and Newbold for
     forecasts one step ahead. Weights are relative.
     """
     values, weights = np.concatenate(blocks.sum(_series, read, *arguments), axis=1)
     rows = len(values)
-    lags = max(min(math.ceil(math.cbrt(rows) - 1e-9) if lags is None else lags, rows - 1), 0)
+    least = max(min(math.ceil(math.cbrt(rows) - 1e-9) if lags is None else lags, rows - 1), 0)
     with np.errstate(invalid="ignore"):
         value = float(np.average(values, weights=weights)) if rows else math.nan
     if rows < 2 or not math.isfinite(value):
-        return Mean(value, math.inf, 0.0, rows, rows), lags
-    # Autocovariances under Bartlett's weights are the squared sums of all windows of lags + 1 rows.
-    running = np.cumsum(np.pad((values - value) * weights, (lags + 1, lags)))
-    variance = np.square(running[lags + 1 :] - running[: -lags - 1]).sum() / (lags + 1) * rows / (rows - 1)
-    return Mean(value, math.sqrt(variance) / float(weights.sum()), 0.0, rows, rows), lags
+        return Mean(value, math.inf, 0.0, rows, rows), least
+    running = np.cumsum((values - value) * weights) / weights.sum()
+    used, variance = _enough_lags(running, least, rows // 2 if lags is None else least)
+    if used == least:
+        return Mean(value, math.sqrt(variance * rows / (rows - 1)), 0.0, rows, rows), used
+    # A window over this share of the rows loses variance to their mean, and leaves few degrees of freedom.
+    share = (used + 1) / rows
+    return Mean(value, math.sqrt(variance / (1 - share + share**2 / 3)), 0.0, 1 + 1.5 / share, rows), used
+
+
+def _enough_lags(running: Array, lags: int, most: int) -> tuple[int, float]:
+    """Double the lags while that uncovers more variance. Returns them with their variance."""
+    variance = _newey_west(running, lags)
+    while 0 < 2 * lags <= most:
+        wider = _newey_west(running, 2 * lags)
+        if wider <= variance * (1 + _GROWTH * math.sqrt(lags / len(running))):
+            break
+        lags, variance = 2 * lags, wider
+    return lags, variance
+
+
+def _newey_west(running: Array, lags: int) -> float:
+    """Autocovariances under Bartlett's weights are the squared sums of all windows of lags + 1 rows.
+
+    `running` is the cumulative sum of the deviations, and so ends at 0.
+    """
+    parts = running[: lags + 1], running[lags + 1 :] - running[: -lags - 1], running[-lags - 1 :]
+    return sum(float(np.einsum("i,i", part, part)) for part in parts) / (lags + 1)
 
 
 def _totals(item: Any, read: Reader, *arguments: Any) -> tuple[int, float, float, float]:
