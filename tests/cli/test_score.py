@@ -23,6 +23,10 @@ def score(tmp_path, capsys):
     return command
 
 
+def asked(columns):
+    return [f"--forecast={name}" for name in columns]
+
+
 def losses(result):
     return {each["name"]: each["log_loss"] for each in result["forecasts"]}
 
@@ -80,12 +84,27 @@ def test_reads_the_output_of_predict(score, tmp_path, capsys, target):
         ("y,z\n1,0\n0,0\n", ["--forecast", "z", "--logits"], {"z": 0.5}),
         ("y,win,draw,lose\nwin,.7,.2,.1\nlose,.1,.2,.7\n", [], {"win/draw/lose": 0.7}),
         ("y,a_u,a_v,b_v,b_u\nu,.7,.3,.4,.6\nv,.3,.7,.6,.4\n", [], {"a": 0.7, "b": 0.6}),
+        ("y,Win,Draw,Lose\nwin,.7,.2,.1\nlose,.1,.2,.7\ndraw,.1,.7,.2\n", [], {"Win/Draw/Lose": 0.7}),
+        ("y,u_elo,v_elo,w_elo\nu,.7,.2,.1\nw,.1,.2,.7\n", [], {"elo": 0.7}),
+        ("y,u,v,w\nu,0,0,0\nv,2,2,2\nw,-1,-1,-1\n", ["--logits", *asked("uvw")], {"u/v/w": 1 / 3}),
+        ("y,z0,z1,z2\n0,0,0,0\n1,2,2,2\n2,1,1,1\n", ["--logits", *asked(["z0", "z1", "z2"])], {"z": 1 / 3}),
+        (
+            "y,m1,m2,m3\n1,.5,.6,.7\n2,.5,.4,.3\n3,.5,.4,.3\n",
+            ["--positive", "1"],
+            {"m1": 0.5, "m2": 0.6, "m3": 0.7},
+        ),
         ("y,predicted,p_=a,p_b\n'=a,b,.3,.7\nb,'=a,.7,.3\n", [], {"model": 0.3}),
     ],
 )
 def test_finds_the_forecasts_among_the_columns(score, text, options, expected):
     found = losses(score(text, "--outcome", "y", "--json", *options))
     assert found == pytest.approx({name: -math.log(p) for name, p in expected.items()})
+
+
+def test_a_forecast_with_a_slip_is_not_passed_over_in_silence(tmp_path, capsys):
+    (path := tmp_path / "table.csv").write_text("y,ann,bob,age\n1,1.05,.5,30.5\n0,.2,.2,41\n1,.9,.7,52\n")
+    assert run(["score", str(path), "--outcome", "y"]) == 0
+    assert "Left out 'ann', for values outside 0 to 1." in capsys.readouterr().err
 
 
 def test_a_fault_far_down_a_column_of_classes_is_named(score):
@@ -103,6 +122,7 @@ def test_a_fault_far_down_a_column_of_classes_is_named(score):
         ("y,p\n1,65\n0,20\n", [], "--forecast"),
         ("y,p\n1,65\n0,20\n", ["--forecast", "p"], "line 2 of forecast 'p' holds 65"),
         ("y,p\n1,.5\n2,.5\n", [], "Line 3 of column 'y' is 2"),
+        ("y,u,v,w\nu,.5,.3,.1\nv,.2,.3,.5\nw,.3,.4,.3\n", [], "is 0.9"),
         ("y,p\n1,.5\n0,.5\n", ["--forecast", "y"], "is the outcome"),
         ("y,p\n1,.5\n0,.5\n", ["--lags", "2"], "needs --ordered"),
     ],

@@ -1,6 +1,6 @@
 """Which columns of a table are forecasts, and which of them together make one forecast of several classes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,10 +13,11 @@ from crossentropy.tables.files import TableFile
 
 
 class _Group(NamedTuple):
-    """Columns whose names are `prefix` and then a class."""
+    """Columns that each name one of the `classes`, before or after the words `common` to them all."""
 
-    prefix: str
+    common: str
     columns: list[str]
+    classes: list[str]
 
 
 def read_forecasts(table: TableFile, outcome: str, asked: list[str], others: list[str]) -> dict[str, Any]:
@@ -45,7 +46,9 @@ def read_forecasts(table: TableFile, outcome: str, asked: list[str], others: lis
         else:
             forecasts[name] = table.column(name)
     if not asked and not predicted:
-        remark(f"Took {listing(forecasts, 20)} for the forecasts. --forecast chooses others.")
+        strays = [name for name in free if name not in chosen and _mostly_fractions(head[name])]
+        left = f" Left out {listing(strays, 20)}, for values outside 0 to 1." if strays else ""
+        remark(f"Took {listing(forecasts, 20)} for the forecasts.{left} --forecast chooses others.")
     return forecasts
 
 
@@ -53,22 +56,45 @@ def _predicted(columns: list[str]) -> list[_Group]:
     """The columns that `predict` added, which come last."""
     added = columns[columns.index("predicted") + 1 :] if "predicted" in columns else []
     own = [name for name in added if name.startswith(PREFIX)]
-    return [_Group(PREFIX, own)] if len(own) > 1 and own == added[: len(own)] else []
+    classes = [name.removeprefix(PREFIX) for name in own]
+    return [_Group(PREFIX, own, classes)] if len(own) > 1 and own == added[: len(own)] else []
 
 
 def _groups(head: pl.DataFrame, outcome: str, columns: list[str]) -> Iterator[_Group]:
-    """Columns that end in the outcomes after one prefix are classes, if they also sum to 1."""
+    """Columns that differ only in naming each outcome, at their end or else their start, are classes."""
     labels = head[outcome].drop_nulls().unique(maintain_order=True).to_list()
     if any(isinstance(label, float) and 0 < label < 1 for label in labels):
         labels = [0, 1]
-    read: Any = str if labels and isinstance(labels[0], str) else read_label
-    ends = ((name[:cut], name[cut:]) for name in columns for cut in range(len(name)))
-    for prefix in dict.fromkeys(start for start, end in ends if read(end) in labels[:1]):
-        family = [name for name in columns if name.startswith(prefix) and head[name].dtype.is_numeric()]
-        occurring = [name for name in family if read(name[len(prefix) :]) in labels]
-        fitting = [own for own in (family, occurring) if len(own) > 1 and _sum_to_1(head.select(own))]
+    worded = bool(labels) and isinstance(labels[0], str)
+    read = _spelling(labels) if worded else read_label
+    numeric = [name for name in columns if head[name].dtype.is_numeric()]
+    for prefix, suffix in _affixes(numeric, lambda text: read(text) in labels[:1]):
+        family = {
+            name: name.removeprefix(prefix).removesuffix(suffix)
+            for name in numeric
+            if name.startswith(prefix) and name.endswith(suffix)
+        }
+        occurring = [name for name in family if read(family[name]) in labels]
+        fitting = [own for own in (list(family), occurring) if len(own) > 1 and _sum_to_1(head.select(own))]
+        # Rival forecasts may be numbered as outcomes are. Other such columns are logits, or hold a fault.
+        if len(occurring) > 2 and (worded or not all(_within_0_and_1(head[name]) for name in occurring)):
+            fitting.append(occurring)
         if fitting and len(occurring) == len(labels):
-            yield _Group(prefix, fitting[0])
+            classes = [read(family[name]) if worded else family[name] for name in fitting[0]]
+            yield _Group(prefix + suffix, fitting[0], classes)
+
+
+def _spelling(labels: list[str]) -> Callable[[str], Any]:
+    """Reads text as the one label that it spells in any letter case, or else leaves it."""
+    folded = {label.casefold(): label for label in labels}
+    return (lambda text: folded.get(text.casefold(), text)) if len(folded) == len(labels) else str
+
+
+def _affixes(columns: list[str], is_label: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """Each (prefix, suffix), one of them empty, that makes a column's name of a label."""
+    cuts = [(name[:cut], name[cut:]) for name in columns for cut in range(len(name))]
+    prefixes = [(start, "") for start, end in cuts if is_label(end)]
+    return list(dict.fromkeys(prefixes + [("", end) for start, end in cuts if start and is_label(start)]))
 
 
 def _unasked(head: pl.DataFrame, likely: list[str], groups: list[_Group]) -> list[str]:
@@ -86,14 +112,20 @@ def _group_of(name: str, groups: list[_Group]) -> _Group | None:
 
 
 def _title(group: _Group, columns: list[str], groups: list[_Group]) -> str:
-    """A group is called by its prefix, unless another forecast has that name."""
-    names = ["model" if each.prefix == PREFIX else each.prefix.rstrip("_ .:-") for each in groups]
+    """A group is called by its common words, unless another forecast has that name."""
+    names = ["model" if each.common == PREFIX else each.common.strip("_ .:-") for each in groups]
     name = names[groups.index(group)]
     return name if name and name not in columns and names.count(name) == 1 else "/".join(group.columns)
 
 
 def _within_0_and_1(column: pl.Series) -> bool:
     return column.dtype.is_numeric() and column.count() > 0 and column.fill_nan(None).is_between(0, 1).all()
+
+
+def _mostly_fractions(column: pl.Series) -> bool:
+    if not column.dtype.is_float() or _within_0_and_1(column):
+        return False
+    return column.is_between(0, 1).sum() > column.count() / 2
 
 
 def _sum_to_1(columns: pl.DataFrame) -> bool:
@@ -103,5 +135,5 @@ def _sum_to_1(columns: pl.DataFrame) -> bool:
 
 
 def _selection(table: TableFile, group: _Group) -> Any:
-    classes = tuple(PREFIX + name.removeprefix(group.prefix) for name in group.columns)
+    classes = tuple(PREFIX + label for label in group.classes)
     return replace(table.selection(group.columns), renamed=classes)
