@@ -98,6 +98,14 @@ def traffic(rows: int = 400_000, columns: int = 50, partitions: int = 8) -> None
         print(f"| {name} | {len(sizes)} passes | {out:,} bytes out | a sum of {back:,} bytes |")
 
 
+def overhead(tasks: int = 1000) -> None:
+    """What a task costs when it has nothing to do."""
+    with Client(**_CLUSTER) as client:
+        blocks = Remote(client, list(range(tasks))).map(abs)
+        seconds = min(timeit.repeat(lambda: blocks.sum(abs), number=1, repeat=2))
+    print(f"An empty task: {duration(seconds / tasks)}")
+
+
 def _moved(client: Any) -> int:
     return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
 
@@ -113,3 +121,4 @@ def main() -> None:
         under_cap(files)
     on_cluster()
     traffic()
+    overhead()

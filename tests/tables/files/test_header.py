@@ -63,6 +63,8 @@ def test_another_encoding_is_asked_for(read, encoding):
 @pytest.mark.parametrize(
     ("content", "message", "option"),
     [
+        (CLEAN + "0.5,4", "line 5 looks like a note, or a row that was cut short", "last_row"),
+        (CLEAN + "Total,60,\n\nSource: a survey,,\n", "line 7 looks like a note", "last_row"),
         (CLEAN + "Total,60,\n", "line 5 looks like a row of totals", "last_row"),
         (CLEAN.replace("\n", "\nkg,cm,\n", 1), "line 2 looks like a row of units", "first_row"),
         (CLEAN.replace("\n", "\n-,-,\n", 1), "line 2 looks like a row of units", "first_row"),

@@ -31,6 +31,11 @@ class Record(NamedTuple):
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
+    @property
+    def closed(self) -> bool:
+        """False where a quote runs on to the end of the data."""
+        return not self.cells or not self.cells[-1].endswith(_SENTINEL)
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -70,7 +75,7 @@ class Dialect:
     def check(self, record: Record, start: int, width: int) -> None:
         """Refuse a record that cannot be a row of this width."""
         text = "".join(record.cells)
-        if text.endswith(_SENTINEL):
+        if not record.closed:
             fault = 'opens a quote that is never closed. Remove it, or write a quote within a cell as ""'
         elif not text.isascii() and text.encode(errors="ignore").decode() != text:
             fault = "is not UTF-8. Name the encoding, such as --encoding cp1252, gbk or utf-16"

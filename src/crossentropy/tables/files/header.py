@@ -1,4 +1,4 @@
-"""Where the table is in a text file: its separator, its header, and its first and last rows."""
+"""Where the table is in a text file: its separator and its header."""
 
 import codecs
 import re
@@ -8,7 +8,8 @@ from itertools import islice
 
 from crossentropy.core.errors import InputError, counted, remark
 from crossentropy.tables.files.delimited import CsvPiece, Dialect, Record
-from crossentropy.tables.files.forms import NO_VALUE, tidy_name
+from crossentropy.tables.files.forms import tidy_name
+from crossentropy.tables.files.margins import first_byte, is_number, last_byte, text_over_numbers
 from crossentropy.tables.files.pieces import MOST_COLUMNS, Layout, Reading
 
 _HEAD = 2**16
@@ -16,9 +17,6 @@ _LONGEST_HEAD = 2**25
 _TOP = 40  # The header is among this many first rows.
 _SEPARATORS = "\t;,|"
 _DECLARATION = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*\r?\n', re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s?%?")
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|-*")
 
 
 def find_layout(dialect: Dialect, reading: Reading) -> Layout:
@@ -35,7 +33,8 @@ def find_layout(dialect: Dialect, reading: Reading) -> Layout:
     header, rows = _split(dialect, records, start)
     written = dict(zip(_names(header, dialect), header, strict=True))
     dialect = replace(dialect, columns=tuple(written), keeps_empty_rows=_keeps_empty(header, rows, whole))
-    first, last = _body(dialect, rows, reading, start, start + end, size)
+    first = first_byte(dialect, rows, start, start + end, reading.first_row)
+    last = last_byte(dialect, first, size, reading.last_row)
     head = CsvPiece(dialect, first, min(start + end, last)).cells()
     unnamed = [name for name, text in written.items() if text.strip() in ("", "Unnamed: 0")]
     empty = {name for name in unnamed if not head[name].str.strip_chars().str.len_bytes().sum()}
@@ -49,11 +48,6 @@ def find_layout(dialect: Dialect, reading: Reading) -> Layout:
         frozenset(hidden),
         frozenset(name for name in written if counts[name] > 1),
     )
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell looks like a number in any form."""
-    return bool(_NUMBER.fullmatch(cell.strip()))
 
 
 def _head(dialect: Dialect, size: int) -> tuple[int, bytes]:
@@ -120,18 +114,7 @@ def _fuller_header_follows(record: Record, below: list[Record]) -> bool:
     if place is None or any(map(is_number, below[place].cells)):
         return False
     set_off = place == 0 or below[place].line > below[place - 1].line + 1
-    return set_off and bool(_text_over_numbers(below[place], below[place + 1 :]))
-
-
-def _text_over_numbers(record: Record, below: list[Record]) -> list[str]:
-    """A row's cells that are words in columns which otherwise hold numbers."""
-    found = []
-    for place, cell in enumerate(cell.strip() for cell in record.cells):
-        if cell and not is_number(cell) and not re.match(NO_VALUE, cell):
-            others = [each.cells[place].strip() for each in below[:_TOP] if place < len(each.cells)]
-            if 2 * sum(map(is_number, others)) > sum(map(bool, others)) and cell not in others:
-                found.append(cell)
-    return found
+    return set_off and bool(text_over_numbers(below[place], below[place + 1 :]))
 
 
 def _names(header: list[str], dialect: Dialect) -> list[str]:
@@ -150,45 +133,3 @@ def _keeps_empty(header: list[str], rows: list[Record], whole: bool) -> bool:
     """An empty row is a row of gaps where there is only one column, or where there are no other rows."""
     blank = whole and not any(row.filled for row in rows)
     return len(header) == 1 or (blank and all(len(row.cells) == len(header) for row in rows))
-
-
-def _body(
-    dialect: Dialect, rows: list[Record], reading: Reading, start: int, end: int, size: int
-) -> tuple[int, int]:
-    """The bytes of the rows, without a row of units before them or of totals after them."""
-    first, filled = start + rows[0].offset if rows else end, [row for row in rows if row.filled]
-    if filled and reading.first_row == "skip":
-        first = next((start + row.offset for row in rows if row.line > filled[0].line), end)
-    elif filled and not reading.first_row and _is_units(filled[0], filled[1:]):
-        raise InputError(
-            f"{dialect.name}: {dialect.place(start, filled[0].line)} looks like a row of units or a second "
-            "header. Pass --first-row skip to leave it out, or --first-row keep if it is data."
-        )
-    origin = max(first, size - _HEAD)
-    data = dialect.read(origin, size)
-    origin += 0 if origin == first else data.find(b"\n") + 1
-    data = dialect.read(origin, size)
-    tail = [record for record in dialect.records(data) if record.filled]
-    if tail and reading.last_row == "skip":
-        return first, origin + tail[-1].offset
-    if tail and not reading.last_row and _is_totals(tail[-1], tail[:-1]):
-        raise InputError(
-            f"{dialect.name}: {dialect.place(origin, tail[-1].line)} looks like a row of totals. "
-            "Pass --last-row skip to leave it out, or --last-row keep if it is data."
-        )
-    return first, origin + len(data.rstrip(b"\r\n"))
-
-
-def _is_units(record: Record, below: list[Record]) -> bool:
-    if not below or any(map(is_number, record.cells)):
-        return False
-    bracketed = all(_UNIT.fullmatch(cell.strip()) for cell in record.cells) and not any(
-        _UNIT.fullmatch(cell.strip()) for cell in below[0].cells if cell.strip()
-    )
-    return bracketed or len(_text_over_numbers(record, below)) > (record.filled > 1)
-
-
-def _is_totals(record: Record, above: list[Record]) -> bool:
-    words = [cell.strip() for cell in record.cells if cell.strip() and not is_number(cell)]
-    labels = [word for word in words if _TOTAL.fullmatch(word)]
-    return bool(above and labels) and not any(labels[0] in each.cells for each in above)
