@@ -169,3 +169,9 @@ def test_columns_of_every_kind_of_table_are_matched_by_name_along_any_axis(table
 def test_a_dicts_values_and_a_generator_are_lists():
     assert ce.normalize({"a": 1, "b": 3}.values()).tolist() == [0.25, 0.75]
     assert ce.entropy((0.5 for _ in "ab"), base=2) == 1
+
+
+@pytest.mark.parametrize("shape", [(700, 7), (3, 1500), (3, 5000), (2, 300_001)])
+def test_careful_divergences_cover_rows_of_any_length(shape):
+    p, q = ce.normalize(np.random.default_rng(0).random((2, *shape)))
+    assert ce.js_divergence(p, 1.01 * q) == pytest.approx(jensenshannon(p, q, axis=1) ** 2, rel=1e-11)

@@ -70,18 +70,19 @@ def atanh_excess(s: float) -> float:
 
 
 @kernel(inline=True, inner=True)
-def bare_log(x: float, doublings: float) -> float:
-    """ln(x / 2^doublings) without the special cases, which are costly: 0 and subnormals give about -709.
-
-    ln x = k ln 2 + ln m, with m within a factor of sqrt 2 of 1 and ln m = 2 atanh((m - 1) / (m + 1)).
-    """
+def _reduced(x: float) -> tuple[float, float, float]:
+    """(k, f, s) with x = 2^k (1 + f) and ln(1 + f) = 2 atanh s, for 1 + f within a factor sqrt 2 of 1."""
     bits = to_bits(x)
     power = (bits - _ROOT_HALF_BITS) >> 52
     f = from_bits(bits - (power << 52)) - 1.0
-    k = from_bits(power + _ROUNDER_BITS) - (_ROUNDER + doublings)
-    s = f / (2.0 + f)
-    # 2s = f - sf, which keeps the rounding of the division out of the leading term.
-    return k * _LN2_HIGH + (f + (k * _LN2_LOW - s * (f - atanh_excess(s))))
+    return from_bits(power + _ROUNDER_BITS) - _ROUNDER, f, f / (2.0 + f)
+
+
+@kernel(inline=True, inner=True)
+def bare_log(x: float) -> float:
+    """ln x without the costly last digit and special cases: 0 and subnormals give about -709."""
+    k, _, s = _reduced(x)
+    return k * math.log(2.0) + s * (2.0 + atanh_excess(s))
 
 
 @kernel(inline=True)
@@ -89,7 +90,10 @@ def log(x: float) -> float:
     """ln x, for any x."""
     x = np.float64(x)
     subnormal = x < _SMALLEST_NORMAL
-    result = bare_log(x * 2.0**54 if subnormal else x, 54.0 if subnormal else 0.0)
+    k, f, s = _reduced(x * 2.0**54 if subnormal else x)
+    k -= 54.0 if subnormal else 0.0
+    # 2s = f - sf, which keeps the rounding of the division out of the leading term.
+    result = k * _LN2_HIGH + (f + (k * _LN2_LOW - s * (f - atanh_excess(s))))
     result = result if x < np.inf else x
     result = -np.inf if x == 0.0 else result
     return np.nan if x < 0.0 else result

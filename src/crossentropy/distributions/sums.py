@@ -89,7 +89,7 @@ def _terms(measure: int, p: Array, q: Array, terms: Array) -> tuple[float, float
     summed, total, excess = 0.0, 0.0, 0.0
     if measure == ENTROPY:
         for i in range(len(p)):
-            terms[i] = term = -p[i] * bare_log(p[i], 0.0) if p[i] >= 0 else np.nan
+            terms[i] = term = -p[i] * bare_log(p[i]) if p[i] >= 0 else np.nan
             summed, total = summed + term, total + p[i]
         return summed, total, excess
     sign = 1.0 if measure == DIVERGENCE else -1.0
@@ -145,27 +145,32 @@ def _divergence_sums(measure: int, p: Array, q: Array, total: Array, excess: Arr
 
 @kernel(reorder=True)
 def _add_divergences(symmetric: bool, p: Array, q: Array, total: Array, excess: Array, sums: Array) -> None:
+    """Rows go a chunk at a time: their shares, then all the terms as one vector loop, then their sums."""
     rows, width = p.shape
-    left, right, gap = np.empty(p.size), np.empty(p.size), np.empty(p.size)
-    for i in range(rows):
-        other = total[i] - excess[i]
-        for k in range(width):
-            cell = np.uintp(i * width + k)
-            shares = _shares(p[i, k], q[i, k], total[i], other, excess[i] / other)
-            left[cell], right[cell], gap[cell] = shares
-    terms = np.empty(p.size)
-    _divergence_terms(symmetric, left, right, gap, terms)
-    for i in range(rows):
-        summed = 0.0
-        for j in range(np.uintp(i * width), np.uintp((i + 1) * width)):
-            summed += terms[j]
-        sums[i] = summed
+    height, step = max(_CHUNK // width, 1), min(width, _CHUNK)
+    left, right, gap, terms = np.empty(_CHUNK), np.empty(_CHUNK), np.empty(_CHUNK), np.empty(_CHUNK)
+    for top in range(0, rows, height):
+        for start in range(0, width, step):
+            band, count = min(height, rows - top), min(step, width - start)
+            for i in range(band):
+                row = top + i
+                ours, theirs = 1 / total[row], 1 / (total[row] - excess[row])
+                for k in range(count):
+                    cell, column = np.uintp(i * count + k), np.uintp(start + k)
+                    left[cell], right[cell] = p[row, column] * ours, q[row, column] * theirs
+                    gap[cell] = _gap(p[row, column], q[row, column], excess[row] * theirs) * ours
+            _divergence_terms(symmetric, left[: band * count], right, gap, terms)
+            for i in range(band):
+                summed = 0.0
+                for j in range(np.uintp(i * count), np.uintp((i + 1) * count)):
+                    summed += terms[j]
+                sums[top + i] += summed
 
 
 @kernel(inline=True, inner=True)
-def _shares(p: float, q: float, total: float, other: float, tilt: float) -> tuple[float, float, float]:
-    """Renormalised p and q, and their difference without the rounding of either division."""
-    return p / total, q / other, ((p - q) - q * tilt) / total
+def _gap(p: float, q: float, tilt: float) -> float:
+    """p - q (1 + tilt), in an order that keeps the digits of a small difference."""
+    return (p - q) - q * tilt
 
 
 @kernel(inner=True)
