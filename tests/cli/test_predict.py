@@ -67,6 +67,18 @@ def test_one_row_with_blanks_or_none(content, rows):
     assert pl.read_csv("out.csv")["p_good"].count() == rows
 
 
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_boolean_labels(output):
+    TRAINING.with_columns(pl.col("y") == "good").write_csv("new.csv")
+    assert run(["fit", "new.csv", "--target", "y", "--model", "logistic", "-o", "model"]) == 0
+    assert run(["predict", "model", "new.csv", "-o", output]) == 0
+    assert run(["score", output, "--outcome", "y"]) == 0
+    assert output != "out.csv" or Path(output).read_text().splitlines()[-1].split(",")[2:4] == [
+        "true",
+        "True",
+    ]
+
+
 def test_earlier_predictions_are_kept():
     assert run(["predict", "model", "new.csv", "-o", "once.csv"]) == 0
     assert run(["predict", "model", "once.csv", "-o", "twice.csv"]) == 0

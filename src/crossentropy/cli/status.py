@@ -15,12 +15,15 @@ from crossentropy.core.progress import listening
 if TYPE_CHECKING:
     from crossentropy.tables.files import TableFile
 
+_LONGEST = 2000
 _ROW = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|\b([Rr])ow (\d+(?:,\d{3})*)\b""")
 
 
 def tell(kind: str, message: str) -> None:
     """Write one line to standard error."""
     bar.clear()
+    if len(message) > _LONGEST:  # Its middle quotes the user's text, and its end gives the remedy.
+        message = f"{message[: _LONGEST // 2]} ... {message[-_LONGEST // 2 :]}"
     with suppress(OSError):
         print(f"{kind}: {printable(message)}", file=sys.stderr, flush=True)
 

@@ -13,7 +13,7 @@ from crossentropy.tables.files.margins import first_byte, is_number, last_byte, 
 from crossentropy.tables.files.pieces import MOST_COLUMNS, Layout, Reading
 
 _HEAD = 2**16
-_LONGEST_HEAD = 2**25
+_LONGEST_HEAD = 2**26
 _TOP = 40  # The header is among this many first rows.
 _SEPARATORS = "\t;,|"
 _DECLARATION = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*\r?\n', re.IGNORECASE)

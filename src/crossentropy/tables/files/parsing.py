@@ -76,6 +76,8 @@ def _stored(cells: pl.Series, form: Form, reading: Reading) -> pl.Series:
     """A column that came with its type. As text, a whole float is written as the integer that it is."""
     if form == TEXT and cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    elif form != TEXT and cells.dtype == pl.Decimal:
+        cells = cells.cast(pl.Float64)
     textual = form == TEXT or cells.dtype in (pl.String, pl.Categorical, pl.Enum)
     return _values(as_text(cells), TEXT, reading)[0] if textual else cells
 

@@ -18,7 +18,7 @@ from crossentropy.core.blocks import Blocks, Held
 from crossentropy.core.cluster import Remote
 from crossentropy.core.errors import InputError, listing, remark
 from crossentropy.core.progress import report
-from crossentropy.tables.files.forms import FORMULA
+from crossentropy.tables.files.forms import FORMULA, PARSERS
 from crossentropy.tables.files.pieces import Piece
 from crossentropy.tables.files.reader import Reader
 
@@ -44,16 +44,19 @@ class _Shape:
     format: str
     columns: dict[str, str]
     header: list[str]
-    numbers: dict[Any, Any]
+    types: dict[str, Any]
     harmless: set[str]
     added: Callable[[Any], pl.DataFrame]
 
     def rows(self, piece: Piece, result: Any) -> pl.DataFrame:
-        cells = piece.cells()
-        absent = [pl.lit(None, pl.String).alias(name) for name in self.columns if name not in cells.schema]
-        cells = cells.with_columns(absent)[list(self.columns)].cast(self.numbers, strict=False)
-        cells.columns = list(self.columns.values())
-        return cells.hstack(self.added(result))
+        cells, added = piece.cells(), self.added(result)
+        present, blank = cells.to_dict(), pl.Series(dtype=pl.String).clear(cells.height)
+        columns = {
+            new: _typed(present.get(name, blank), self.types.get(name)) for name, new in self.columns.items()
+        }
+        if self.format != "parquet":  # Spelt as in the names of the probabilities.
+            added = added.with_columns(pl.col(pl.Boolean).cast(pl.String).str.to_titlecase())
+        return pl.DataFrame(columns).hstack(added)
 
     def write(self, frame: pl.DataFrame, file: BinaryIO) -> None:
         """Through memory, so that a full disk or a closed pipe is Python's error and not Polars's."""
@@ -66,8 +69,9 @@ class _Shape:
                     buffer := io.BytesIO(), include_header=False, separator=separator
                 )
         except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
             raise InputError(
-                f"The rows cannot be written as text ({error}). Write a .parquet file."
+                f"The rows cannot be written as text ({cause}). Write a .parquet file."
             ) from None
         file.write(buffer.getbuffer())
 
@@ -131,33 +135,40 @@ class Extended:
             )
         header = [renamed.get(name, text) for name, text in written.items()] + self.names
         columns = {name: renamed.get(name, name) for name in written}
-        numbers = self._numbers() if format == "parquet" else {}
+        types = self._types() if format == "parquet" else {}
         harmless = set() if self.reader.reading.missing else self.reader.plain - set(renamed)
-        return _Shape(format, columns, header, numbers, harmless, self.added)
+        return _Shape(format, columns, header, types, harmless, self.added)
 
-    def _numbers(self) -> dict[str, type[pl.DataType]]:
-        """The columns of text that lose nothing as numbers. A key such as 007 would."""
+    def _types(self) -> dict[str, Any]:
+        """The types of those columns of text that lose nothing by having one. A key such as 007 would."""
         if any(piece.typed for piece in self.reader.pieces):
             return {}
-        kinds = defaultdict(set)
-        for name, kind in self.reader.blocks.sum(_kinds):
-            kinds[name].add(kind)
+        seen = defaultdict(set)
+        for name, dtype in self.reader.blocks.sum(_piece_types):
+            seen[name].add(dtype)
+        widened = {
+            name: {pl.Float64} if each == {pl.Int64, pl.Float64} else each for name, each in seen.items()
+        }
         return {
-            name: pl.Float64 if "fraction" in found else pl.Int64
-            for name, found in kinds.items()
-            if "text" not in found
+            name: dtype for name, (dtype, *others) in widened.items() if dtype != pl.String and not others
         }
 
 
-def _kinds(piece: Piece) -> list[tuple[str, str]]:
-    kinds = []
-    for cells in piece.cells():
-        values = cells.filter(~cells.is_in(["", "NA"]))
-        if len(values):
-            whole = values.cast(pl.Int64, strict=False).null_count() == 0
-            canonical = values.str.contains(_CANONICAL).all()
-            kinds.append((cells.name, "text" if not canonical else "whole" if whole else "fraction"))
-    return kinds
+def _piece_types(piece: Piece) -> list[tuple[str, Any]]:
+    columns = (cells.filter(~cells.is_in(["", "NA"])) for cells in piece.cells())
+    return [(values.name, _type_of(values)) for values in columns if len(values)]
+
+
+def _type_of(values: pl.Series) -> Any:
+    if values.str.contains(_CANONICAL).all():
+        return pl.Float64 if values.cast(pl.Int64, strict=False).has_nulls() else pl.Int64
+    return pl.Boolean if values.str.contains("(?i)^(true|false)$").all() else pl.String
+
+
+def _typed(cells: pl.Series, dtype: Any) -> pl.Series:
+    if dtype is None:
+        return cells
+    return PARSERS["boolean"](cells) if dtype == pl.Boolean else cells.cast(dtype, strict=False)
 
 
 def _unused(name: str, taken: list[str]) -> str:
@@ -175,7 +186,7 @@ def _defused(frame: pl.DataFrame, harmless: set[str]) -> pl.DataFrame:
             )
             formulas = unparsed.filter(~unparsed.str.contains(_HARMLESS)).unique()
             cells = cells.replace(formulas, "'" + formulas) if len(formulas) else cells
-        columns.append(cells)
+        columns.append(cells.dt.to_string("iso") if cells.dtype == pl.Duration else cells)
     return pl.DataFrame(columns)
 
 
