@@ -16,6 +16,10 @@ from crossentropy.core.errors import InputError
 
 COMMANDS = ("demo", "fit", "predict", "score", "rank", "measure", "capacity", "lesson")
 _COLLECT_AFTER = 200_000  # Importing makes that many objects and no garbage.
+_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",  # Our own threads do the work, and its would only cost time to start.
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:50,muzzy_decay_ms:0",  # Polars then returns what parsing used.
+}
 
 
 def main() -> NoReturn:
@@ -23,7 +27,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files go.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our own threads do the work; its would only start.
+    os.environ.update({name: value for name, value in _SETTINGS.items() if name not in os.environ})
     gc.set_threshold(_COLLECT_AFTER)
     status = run(sys.argv[1:])
     if status:  # What a closed pipe or a full disk did not take would fail again at exit.
