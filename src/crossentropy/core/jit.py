@@ -64,7 +64,7 @@ class _SourceCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = _digest(Path(function.__code__.co_filename))
+        stamp = _digest(function.__code__.co_filename)
         self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -73,13 +73,16 @@ class _SourceCache(FunctionCache):
 
 
 @cache
-def _digest(file: Path) -> str:
+def _digest(file: str) -> str:
     files = [file]
     for known in files:
-        modules = (name.decode().replace(".", "/") for name in _IMPORT.findall(_source(known)))
-        imported = dict.fromkeys(_ROOT / f"{module}.py" for module in modules)
-        files.extend(path for path in imported if path not in files and path.is_file())
-    return hashlib.sha256(b"".join(map(_source, files))).hexdigest()
+        files.extend(path for path in _read(known)[1] if path not in files)
+    return hashlib.sha256(b"".join(_read(path)[0] for path in files)).hexdigest()
 
 
-_source = cache(Path.read_bytes)
+@cache
+def _read(file: str) -> tuple[bytes, list[str]]:
+    """A file's source, and the files of this package that it imports from."""
+    source = Path(file).read_bytes()
+    paths = (_ROOT / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source))
+    return source, [str(path) for path in paths if path.is_file()]

@@ -1,10 +1,9 @@
 """The fit without a penalty, and what can be inferred from it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
 
 from crossentropy.core.errors import InputError, listing, remark
 from crossentropy.core.jit import Array
@@ -19,7 +18,7 @@ from crossentropy.models.logistic.solver import Penalty, minimise
 from crossentropy.models.logistic.terms import in_own_units, terms_of
 
 MOST_PARAMETERS = 5000
-_QUANTILE = float(ndtri(0.975))
+_QUANTILE = 1.959963984540054  # The standard normal's, at 97.5%.
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Inference:
 
     @property
     def lr_p_value(self) -> float:
-        return float(chdtrc(self.lr_degrees, self.lr_statistic)) if self.lr_degrees else 1.0
+        return float(_chi_square_tail(self.lr_statistic, self.lr_degrees)) if self.lr_degrees else 1.0
 
 
 def fit_plain(
@@ -117,7 +116,7 @@ def _wald(step: DenseStep, theta: Array, relative: bool, aliases: list[str]) -> 
         )
     estimates, errors = in_own_units(theta, objective.scaling), _standard_errors(objective, covariance)
     with np.errstate(divide="ignore", invalid="ignore"):
-        p_values = 2 * ndtr(-np.abs(estimates / errors))
+        p_values = _chi_square_tail(np.square(estimates / errors))
     table = np.array([errors, estimates - _QUANTILE * errors, estimates + _QUANTILE * errors, p_values])
     null = _null_log_likelihood(objective)
     return Inference(
@@ -147,7 +146,7 @@ def _firth(
     )
     table = np.full((4, *theta.shape), np.nan)
     table[0] = _standard_errors(objective, covariance)
-    table[1:, on, 0] = lower * sizes, upper * sizes, 2 * ndtr(-np.abs(roots))
+    table[1:, on, 0] = lower * sizes, upper * sizes, _chi_square_tail(roots**2)
     # With only an intercept, H is p (1 - p) times a fixed matrix: the penalty adds half a row of each class a
     # term.
     null = np.zeros_like(theta)
@@ -169,6 +168,12 @@ def _standard_errors(objective: Objective, covariance: Array) -> Array:
         errors[0, k] = np.sqrt(abs(intercept @ covariance[k::outputs, k::outputs] @ intercept))
     errors[unit == 0] = np.nan
     return errors
+
+
+def _chi_square_tail(statistic: Any, degrees: int = 1) -> Any:
+    from scipy.special import chdtrc  # Slow to import, and a penalised fit never needs it.
+
+    return chdtrc(degrees, statistic)
 
 
 def _null_log_likelihood(objective: Objective) -> float:
