@@ -29,6 +29,10 @@ def test_a_lesson_prints_its_words_and_figures(lesson):
     assert all(words in out for words in ("the second is closer", "0.7083465777", "0.6609640474", "nats"))
 
 
+def test_certain_sunshine_is_told_once(lesson):
+    assert lesson("weather --truth 1").out.count("the first is closer") == 1
+
+
 def test_json_has_full_precision_and_bits_reach_the_pictures(lesson):
     first = json.loads(lesson("weather --forecasts 0.25,0 --truth 1 --bits --json").out)["tables"][0]
     assert first["columns"][1:] == ["bits"]
@@ -53,7 +57,7 @@ def test_json_has_full_precision_and_bits_reach_the_pictures(lesson):
         ("saturation --logit -30 --rate 1e6", "logit -30"),
         ("backprop --labels 0,0,0,0 --seed 5 --rate 2", "whose label is 0"),
         ("logistic --labels 0,1,0,1,1,1 --epochs 300", "a best curve exists"),
-        ("logistic --labels 1,1,1,1,1,1 --epochs 1 --rate 0", "6 of the 6"),
+        ("logistic --labels 0,1,1,1,1,1 --epochs 1 --rate 0", "take 1 step down"),
         ("xor --labels 1,1,1,0 --epochs 1 --starts 1 --rate 50", "1, 1, 1, 0"),
     ],
 )
@@ -78,6 +82,8 @@ def test_a_student_can_go_to_extremes(lesson, tmp_path, line, words):
         ("entropy --counts 1,-1", "0 or more"),
         ("differential --correlation 1", "between -1 and 1"),
         ("xor --labels 0,1,2,1", "0 or 1 for each"),
+        ("logistic --labels 1,1,1,1,1,1", "a 0 and a 1"),
+        ("logistic --rate 100", "at most 10"),
         ("xor --epochs 1000000", "at most"),
         ("backprop --rate nan", "--rate"),
     ],

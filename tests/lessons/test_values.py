@@ -118,6 +118,10 @@ def test_saturation():
     assert slow > 5 * quick
 
 
+def test_a_unit_that_is_already_right_needs_no_steps():
+    assert set(column("saturation", "steps until the output is below 0.5", logit=-1).values()) == {0}
+
+
 @pytest.mark.parametrize("loss", ["cross-entropy", "squared error"])
 def test_backprop(loss):
     assert column("backprop", "largest gap among the 16 weights")[loss] < 1e-9

@@ -41,8 +41,9 @@ def _backward(net: Network, x: Array, y: Array) -> Iterator[Part]:
     yield Heading("The error comes back")
     yield (
         "A unit's sensitivity is the slope of the loss along its sum z: its share of the blame. At the "
-        "output it is a - y under cross-entropy, and that times a (1 - a) under squared error. A hidden "
-        "unit's is the next layer's, carried back through the weights, times its own activation's derivative."
+        "output, whose label is y, it is a - y under cross-entropy, and (a - y) a (1 - a) under half the "
+        "squared error. A hidden unit's is the next layer's, carried back through the weights, times its own "
+        "activation's derivative, a (1 - a)."
     )
     yield Formula(r"\delta_l = (W_{l+1}^{\mathsf{T}}\, \delta_{l+1}) \odot a_l \odot (1 - a_l)")
     for name, loss in LOSSES.items():

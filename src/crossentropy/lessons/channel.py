@@ -47,15 +47,14 @@ def _shapes(z_channel: Any) -> Iterator[Part]:
         "into 0s. It is convex in the channel: a blend of two channels does at most as well as their "
         "average. A wire that always flips is as good as one that never does, but half of each is useless."
     )
+    by_input = [_through(ones, z_channel) for ones in (0.1, 0.9)]
+    by_channel = [_through(0.5, _flipping(flip)) for flip in (0, 1)]
     yield Amounts(
         "information through",
         {
-            "sending 10% or 90% of 1s, on average": (_through(0.1, z_channel) + _through(0.9, z_channel)) / 2,
+            "sending 10% or 90% of 1s, on average": sum(by_input) / 2,
             "sending their blend, 50%": _through(0.5, z_channel),
-            "never or always flipping, on average": (
-                _through(0.5, _flipping(0)) + _through(0.5, _flipping(1))
-            )
-            / 2,
+            "never or always flipping, on average": sum(by_channel) / 2,
             "their blend, flipping half": _through(0.5, _flipping(0.5)),
         },
     )

@@ -26,8 +26,8 @@ def lesson(width: float = 0.5, correlation: float = 0.75, seed: int = 0) -> Iter
 def _quantising(x: Array) -> Iterator[Part]:
     yield (
         "A real number has endless digits, so its entropy is infinite. Round it to steps of width d, and the "
-        "entropy is finite: about h - log d. Each halving of the step adds one bit. The part that does not "
-        "depend on the step, h, is the differential entropy. Here x follows the standard bell curve."
+        "entropy is finite: about h - log d. Each halving of a small step adds one bit. The part that does "
+        "not depend on the step, h, is the differential entropy. Here x follows the standard bell curve."
     )
     yield Formula(r"h(X) = -\int\; f(x)\, \log\, f(x)\, dx \quad H(X_d) \approx h(X) - \log d")
 
@@ -60,9 +60,9 @@ def _uniform(width: float, x: Array) -> Iterator[Part]:
         f"uniform, a = {width:g}", {"h = log a": h, "h from draws": ce.estimate.differential_entropy(x)}
     )
     yield (
-        "Two positive quantities are made from h, and they are different things. The support volume is the "
-        "width of a uniform with the same entropy. The entropy power is the variance of a bell curve with "
-        "the same entropy, and is never above the true variance."
+        "Two positive quantities are made from h in nats, and they are different things. The support volume, "
+        "exp(h), is the width of a uniform with the same entropy. The entropy power, exp(2h)/(2πe), is the "
+        "variance of a bell curve with the same entropy, and is never above the true variance."
     )
     yield Formula(r"\mathrm{volume} = e^{h} \quad \mathrm{power} = \dfrac{e^{2h}}{2 \pi e}")
     sizes = {
@@ -81,9 +81,10 @@ def _pair(correlation: float, x: Array, noise: Array) -> Iterator[Part]:
     yield Heading("Two measurements")
     yield (
         "Joint and conditional differential entropy obey the same chain rule as before. Mutual information "
-        "is a difference of two of them, so the unit cancels: it is never negative, and stretching either "
-        "variable leaves it alone. For two bell curves with correlation r it has a closed form. Here r = "
-        f"{correlation:g}, and the estimates come from {ROWS:,} draws."
+        "is a difference of two entropies, in which the unit cancels, so stretching either variable leaves "
+        "it alone. And it is still a divergence, so it is never negative. For two bell curves with "
+        f"correlation r it is -log(1 - r²)/2. Here r = {correlation:g}, and the estimates come from {ROWS:,} "
+        "draws."
     )
     yield Formula(r"h(X, Y) = h(X) + h(Y \,|\, X)")
     yield Formula(r"I(X; Y) = h(Y) - h(Y \,|\, X) \\ = -\dfrac{1}{2} \log (1 - r^2)")

@@ -54,28 +54,17 @@ def _at_zero() -> Iterator[Part]:
     )
     x = sympy.Symbol("x", positive=True)
     yield values("by SymPy", {"limit of x log x as x falls to 0": str(sympy.limit(x * sympy.log(x), x, 0))})
-    p = np.linspace(0.0005, 0.9995, 400)
-    surprise = ce.self_information(p)
-    curves = {"surprise, -log p": surprise, "its share, -p log p": p * surprise}
+    p = np.linspace(0.0002, 0.9998, 600)
+    surprise, coin = ce.self_information(p), ce.binary_entropy(p)
+    shares = {"heads, -p log p": p * surprise, "tails": (1 - p) * ce.self_information(1 - p)}
+    panels = [
+        Lines("One outcome", "probability p", "surprise (nats)", p, {"-log p": surprise}),
+        Lines("A coin", "probability p of heads", "entropy (nats)", p, {"binary entropy": coin, **shares}),
+    ]
     yield Picture(
-        "Surprise grows without bound as an event gets rarer, yet its share of the entropy falls to 0. A "
-        "coin is most uncertain when it is fair.",
-        [
-            Lines(
-                "One outcome",
-                "probability p",
-                "surprise (nats)",
-                p[8:],
-                {k: y[8:] for k, y in curves.items()},
-            ),
-            Lines(
-                "A coin",
-                "probability of heads",
-                "entropy (nats)",
-                p,
-                {"binary entropy": ce.binary_entropy(p)},
-            ),
-        ],
+        "Surprise grows without bound as heads get rarer, yet their share of the entropy falls to 0. The two "
+        "shares add up to the binary entropy, which is greatest for a fair coin.",
+        panels,
     )
 
 
@@ -98,16 +87,16 @@ def _greatest(p: Array) -> Iterator[Part]:
     yield Heading("Equal chances are the most uncertain")
     yield (
         "Among k outcomes, entropy is greatest for the uniform distribution u, where it is log k. One proof "
-        "uses Gibbs' inequality: what p lacks of log k is its divergence from u, and no divergence is "
-        "negative."
+        "uses Gibbs' inequality, from the lesson on inequalities: what H(p) lacks of log k is the divergence "
+        "of p from u, a measure of how they differ that is never negative."
     )
     yield Formula(r"\log k - H(p) \\ = \sum_i\, p_i\, \log \dfrac{p_i}{1/k} \\ = D(p \,\Vert\, u) \geq 0")
     uniform = ce.normalize(np.ones(len(p)))
     gibbs = {"H(u) = log k": ce.entropy(uniform), "H(u) - H(p)": ce.entropy(uniform) - ce.entropy(p)}
     yield Amounts(f"with k = {len(p)}", gibbs | {"divergence of p from u": ce.kl_divergence(p, uniform)})
     yield (
-        "Another uses a Lagrange multiplier m to hold the sum at 1. At the top, the slope along every "
-        "probability is 0. The solution is the same for each outcome, so each must be 1/k."
+        "Another uses a Lagrange multiplier m to hold the sum at 1. Entropy is concave, so its top is where "
+        "the slope along every probability is 0. That gives the same p for each outcome, so each is 1/k."
     )
     yield Formula(
         r"\dfrac{\partial}{\partial p_i} \left[ H(p) + m \left( \sum_j\, p_j - 1 \right) \right] = 0"

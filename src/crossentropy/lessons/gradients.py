@@ -56,11 +56,8 @@ def _matrix_form(random: np.random.Generator) -> Iterator[Part]:
         r"\nabla L = X^{\mathsf{T}} (f(Xw) - y) \quad "
         r"f(z) = z \ \ \mathrm{or}\ \ f(z) = \dfrac{1}{1 + e^{-z}}"
     )
-    X, y, w = (
-        np.column_stack([np.ones(20), random.normal(size=20)]),
-        random.integers(0, 2, 20),
-        random.normal(size=2),
-    )
+    X = np.column_stack([np.ones(20), random.normal(size=20)])
+    y, w = random.integers(0, 2, 20), random.normal(size=2)
     models = {
         "linear": (lambda z: z, "identity", "squared_error"),
         "logistic": (lambda z: 1 / (1 + np.exp(-z)), "sigmoid", "cross_entropy"),

@@ -40,8 +40,8 @@ def _convexity() -> Iterator[Part]:
 def _jensen() -> Iterator[Part]:
     yield Heading("Jensen's inequality")
     yield (
-        "The same holds for any weighted average: a convex function of the mean is at most the function's "
-        "mean."
+        "A chord averages two points. The same holds for any weighted average of any number of them: a "
+        "convex function of the mean is at most the mean of the function."
     )
     yield Formula(r"f(\mathrm{E}[X]) \leq \mathrm{E}[f(X)]")
     p = np.arange(1, 7) / 6
@@ -85,19 +85,19 @@ def _logarithm() -> Iterator[Part]:
 def _gibbs(random: np.random.Generator) -> Iterator[Part]:
     yield Heading("Gibbs' inequality")
     yield (
-        "Put x = p/q into the lower bound, weigh by p and add up. The right side becomes 1 - 1, so a "
-        "divergence is never negative, and a cross-entropy is never below the entropy. By the log-sum "
-        "inequality, divergence is also jointly convex: mixing two pairs of distributions never raises it "
-        "above its average."
+        "Put x = p/q into ln x ≥ 1 - 1/x, weigh by p and add up. The left side becomes the divergence, and "
+        "the right side the sum of p - q, which is 1 - 1. So a divergence is never negative, and a "
+        "cross-entropy is never below the entropy. By the log-sum inequality, divergence is also jointly "
+        "convex: mixing two pairs of distributions never raises it above its average."
     )
     yield Formula(r"D(p \,\Vert\, q) = \sum_i\, p_i\, \ln \dfrac{p_i}{q_i} \\ \geq \sum_i\, (p_i - q_i) = 0")
     p, q, r, s = random.dirichlet(np.ones(4), (4, 10_000))
     average = (ce.kl_divergence(p, q) + ce.kl_divergence(r, s)) / 2
+    mixed = ce.kl_divergence((p + r) / 2, (q + s) / 2)
     margins = {
         "divergence": ce.kl_divergence(p, q),
         "cross-entropy - entropy": ce.cross_entropy(p, q) - ce.entropy(p),
-        "average divergence - divergence of the mixtures": average
-        - ce.kl_divergence((p + r) / 2, (q + s) / 2),
+        "average divergence - divergence of the mixtures": average - mixed,
     }
     yield Amounts("least in 10,000 random trials", {name: each.min() for name, each in margins.items()})
 

@@ -6,29 +6,33 @@ from itertools import product
 import numpy as np
 
 import crossentropy as ce
+from crossentropy.core.errors import counted
 from crossentropy.core.jit import Array
 from crossentropy.lessons.parts import Part, checked_labels
 from crossentropy.network import History, Network
 from crossentropy.reports.document import Formula, Heading, Lines, Picture, Table
 
 X = np.array([5, 15, 25, 35, 45, 55])
+CAP = 10
 
 
 def lesson(
     labels: Sequence[float] = (0, 0, 1, 1, 1, 1), rate: float = 1e-4, epochs: int = 10_000
 ) -> Iterator[Part]:
     y = checked_labels(labels, len(X))
+    if len(set(y)) < 2 or rate > CAP:
+        raise ce.InputError(f"The labels must include a 0 and a 1, and the rate is at most {CAP}, its cap.")
     yield (
         f"Six points, x = {', '.join(map(str, X))}, have the labels {', '.join(map(str, y))}. Logistic "
         "regression draws an S-shaped curve through them, with a slope m and a bias b. Both start at 1, and "
-        f"take {epochs:,} steps down the cross-entropy of all six."
+        f"take {counted(epochs, 'step')} down the cross-entropy of all six."
     )
     yield Formula(r"p(x) = \dfrac{1}{1 + e^{-(m x + b)}}")
     yield (
         "The steps are AdaGrad's: each gradient g is divided by the root of the sum of its squares so far. "
         f"The rate starts at {rate:g}, and a bold driver steers it: halved if the summed squared error rose, "
-        "and multiplied by 1.1 if it fell. On a tie it is left alone, and it is capped at 10. Otherwise an "
-        "error that has stopped changing would raise the rate until the numbers overflow."
+        f"and multiplied by 1.1 if it fell. On a tie it is left alone, and it is capped at {CAP}. Otherwise "
+        "an error that has stopped changing would raise the rate until the numbers overflow."
     )
     yield Formula(r"w_{t+1} = w_t - \eta_t\, \dfrac{g_t}{\sqrt{g_1^2 + \cdots + g_t^2}}")
     net, history = fit(X, y, rate, epochs)
@@ -37,7 +41,7 @@ def lesson(
     yield from _no_optimum(y, rate, epochs)
 
 
-def fit(x: Array, y: Array, rate: float, epochs: int, cap: float = 10) -> tuple[Network, History]:
+def fit(x: Array, y: Array, rate: float, epochs: int, cap: float = CAP) -> tuple[Network, History]:
     """The unit after its full-batch steps, and their history."""
     net = ce.Network([1, 1], output="sigmoid", weights=[[[1.0]]], biases=[[1.0]])
     driver = ce.BoldDriver(ce.AdaGrad(rate), watch="squared_error", max_rate=cap)
@@ -59,7 +63,7 @@ def _progress(history: History) -> Iterator[Part]:
     ]
     yield Table(["after step", "slope", "bias", "squared error"], rows, digits=10)
     yield Picture(
-        "Little happens until the driver has raised the rate enough.",
+        "From a small rate, little happens until the driver has raised it enough.",
         [
             Lines("Slope", "step", "m", steps, {"": slope}, log="x"),
             Lines("Bias", "step", "b", steps, {"": bias}, log="x"),
@@ -94,13 +98,13 @@ def _no_optimum(y: Array, rate: float, epochs: int) -> Iterator[Part]:
             "finite weights are best. Where the run ends depends on when it stops, and on the cap."
         )
     yield (
-        "With a loose cap the run is also chaotic. The order of the rows changes only the rounding of a sum, "
-        "but after a few hundred steps that can change the whole path. Step 100 can be reproduced on any "
-        "computer, and the final weights cannot. The boundary, where the probability is one half, is much "
-        "steadier."
+        "At the usual settings, a loose cap also makes the run chaotic. The order of the rows changes only "
+        "the rounding of a sum, but after a few hundred steps that can change the whole path. So check your "
+        "own code against step 100, never the final weights. The boundary, where the probability is one "
+        "half, is much steadier."
     )
     rows = []
-    for cap, (order, step) in product((10, 1000), {"in order": 1, "reversed": -1}.items()):
+    for cap, (order, step) in product((CAP, 1000), {"in order": 1, "reversed": -1}.items()):
         _, history = fit(X[::step], y[::step], rate, epochs, cap)
         slope, bias = (each[-1] for each in _parameters(history))
         rows.append((f"rows {order}", cap, slope, -bias / slope if slope else None))

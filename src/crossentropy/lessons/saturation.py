@@ -44,9 +44,10 @@ def _sigmoid() -> Iterator[Part]:
 def _signals(logit: float) -> Iterator[Part]:
     yield Heading("The signal to learn from")
     yield (
-        "A unit learns from the slope of its loss along z. Under squared error, that signal is the error "
-        "times the sigmoid's derivative, so a confidently wrong unit barely learns. Under cross-entropy the "
-        "derivative cancels, and the signal is the error itself."
+        "A unit learns from the slope of its loss along z. Its error is its output a less its label y. Under "
+        "half the squared error, the signal is the error times the sigmoid's derivative, so a confidently "
+        "wrong unit barely learns. Under cross-entropy the derivative cancels, and the signal is the error "
+        "itself."
     )
     yield Formula(r"\dfrac{\partial}{\partial z}\, \dfrac{(a - y)^2}{2} = (a - y)\, a\, (1 - a)")
     yield Formula(
@@ -69,15 +70,13 @@ def _race(logit: float, rate: float, epochs: int) -> Iterator[Part]:
     for name, loss in LOSSES.items():
         signals[name] = _unit(1.0).trace(z[:, None], np.zeros_like(z), loss).sensitivities[-1].ravel()
         history = _unit(logit).train([[1]], [0], loss, ce.SGD(rate), epochs, remeasure=True)
-        outputs[name] = np.sqrt(history.mean_squared_error)
-    steps = {
-        name: int(np.argmax(a < 0.5)) + 1 if a.min() < 0.5 else f"> {epochs:,}" for name, a in outputs.items()
-    }
+        outputs[name] = np.append(_unit(logit).predict([[1]]), np.sqrt(history.mean_squared_error))
+    steps = {name: np.argmax(a < 0.5) if a.min() < 0.5 else f"> {epochs:,}" for name, a in outputs.items()}
     yield values("steps until the output is below 0.5", steps)
     yield Picture(
         "With a label of 0, a large logit is badly wrong. That is just where squared error falls silent.",
         [
             Lines("The signal", "logit z", "slope of the loss", z, signals),
-            Lines("Learning", "step", "output", np.arange(1, epochs + 1), outputs),
+            Lines("Learning", "step", "output", np.arange(epochs + 1), outputs),
         ],
     )

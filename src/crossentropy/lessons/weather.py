@@ -21,7 +21,7 @@ def lesson(forecasts: Sequence[float] = (0.8, 0.5), truth: float = 0.65) -> Iter
         "is the cross-entropy."
     )
     yield Formula(r"H(p, q) = -p\, \log q - (1 - p)\, \log (1 - q)")
-    for situation, p in ((f"a true chance of {100 * truth:g}%", truth), ("certain sunshine", 1.0)):
+    for p, situation in {truth: f"a true chance of {100 * truth:g}%", 1.0: "certain sunshine"}.items():
         losses = {name: ce.binary_cross_entropy(p, q) for name, q in people.items()}
         winner = "neither" if np.isclose(*losses.values()) else min(losses, key=losses.__getitem__)
         yield f"Against {situation}, {winner} is closer."

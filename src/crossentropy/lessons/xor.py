@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 import crossentropy as ce
+from crossentropy.core.errors import counted
 from crossentropy.core.jit import Array
 from crossentropy.lessons.parts import Part, checked_labels
 from crossentropy.lessons.saturation import LOSSES
@@ -30,15 +31,16 @@ def lesson(
     yield (
         "The four rows 001, 011, 101 and 111 go into a network with four hidden sigmoid units and one "
         "output. It has no biases, but the third input is always 1. Its weights start at random between -1 "
-        f"and 1, and change after each row, at a rate of {rate:g}, for {epochs:,} passes, or epochs. From "
-        "the same weights it learns once by cross-entropy and once by half the squared error."
+        f"and 1, and change after each row, at a rate of {rate:g}, for {counted(epochs, 'epoch')} of all "
+        "four rows. From the same weights it learns once by cross-entropy and once by half the squared error."
     )
     yield Formula(r"L = -y\, \log a - (1 - y)\, \log (1 - a) \quad L = \dfrac{1}{2} (a - y)^2")
     yield (
         "The labels 0, 0, 1, 1 are often passed off as exclusive or, but they only copy the first input, and "
         "one straight cut separates them. Exclusive or is 0, 1, 1, 0: true when the first two inputs differ. "
         "No straight cut will do, and at the usual settings this network fails to learn it from about half "
-        f"of its starts. So one run proves little. Here are {starts:,}, all judged by mean squared error."
+        f"of its starts. So one run proves little. The table sums up {counted(starts, 'start')}, and judges "
+        "both losses by the mean squared error."
     )
     seeds = range(seed, seed + starts)
     yield from _race(problems, rate, epochs, seeds)
@@ -106,8 +108,8 @@ def _remedy(seeds: range) -> Iterator[Part]:
     yield Heading("A network that nearly always learns it")
     yield (
         "The fault lies with the network, not the problem. Give it eight hidden units, and use tanh, which "
-        "is centred on 0 and four times as steep as the sigmoid. Keep cross-entropy, and halve the rate to "
-        "0.45."
+        "is centred on 0 and four times as steep there as the sigmoid. Train it by cross-entropy, at a rate "
+        "of 0.45, for 500 epochs."
     )
     errors = np.array(
         [_train(starting_network(seed, 8, "tanh"), XOR, "cross_entropy", 0.45, 500) for seed in seeds]
