@@ -1,5 +1,6 @@
 """`crossentropy demo`: rank, fit and score a small real table."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from crossentropy.cli.options import Bits, Json, Report, base
 from crossentropy.cli.output import figure, say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.cli.rank import show_ranking
+from crossentropy.core.errors import Remark
 
 if TYPE_CHECKING:
     from crossentropy.estimate.ranking import Ranking
@@ -30,7 +32,8 @@ def demo(bits: Bits = False, json: Json = False, report: Report = None) -> None:
 
     with open_table(PENGUINS) as table:
         features = table.select([name for name in table.columns if name != _TARGET])
-        ranked = ranking(features, table.column(_TARGET), base=base(bits))
+        with warnings.catch_warnings(action="ignore", category=Remark):  # The fit makes the same remark.
+            ranked = ranking(features, table.column(_TARGET), base=base(bits))
         result = assess(examples_of(table, _TARGET), base=base(bits))
     if json:
         score = result.scores[result.name].to_dict()
@@ -54,7 +57,7 @@ def _show(ranked: "Ranking", result: "Assessment") -> None:
     show_ranking(ranked, _TARGET)
     _heading("2. Fit a model", f"fit penguins.csv --target {_TARGET} -o model.safetensors")
     show_assessment(result, _TARGET)
-    _heading("3. Score its held-out probabilities", f"score scored.csv --outcome {_TARGET}")
+    _heading("3. Score its held-out probabilities", "score does this for any forecasts")
     parts = "uncertainty", "- discrimination", "+ miscalibration", "= log loss"
     values = score.uncertainty, score.discrimination, score.miscalibration, score.log_loss
     show_table(["part", score.unit], zip(parts, map(figure, values), strict=True))
