@@ -40,8 +40,9 @@ def written(line):
         (f"{FIT} count --features x,gappy --alpha 0", "with 95% intervals"),
         ("score table.csv --outcome one --forecast soft", "no better than"),
         ("score table.csv --outcome y --forecast split", "its log loss is infinite"),
+        ("rank table.csv --target count --drop x,y,soft,split,gappy", "has any information left"),
         ("rank table.csv --target x", "ranges of its values"),
-        ("measure table.csv one", "Its entropy is 0.000 nats"),
+        ("measure table.csv one", "Its entropy is about 0.000 nats"),
         ("measure table.csv x y gappy --given count", "differential"),
         ("measure table.csv y split --given count", "its own"),
     ],
@@ -49,6 +50,19 @@ def written(line):
 def test_odd_results_have_a_page(line, words, capsys):
     assert words in written(f"{line} --json")
     assert json.loads(capsys.readouterr().out)
+
+
+def test_the_unit_is_explained_before_the_first_chart():
+    for line in (f"{FIT} y --features x", "rank table.csv --target y", "measure table.csv y split"):
+        text = written(line)
+        assert text.index("What is a nat?") < text.index("<figure")
+
+
+def test_an_infinite_loss_counts_its_rows_and_promises_no_whisker():
+    text = written("score table.csv --outcome y --forecast split")
+    assert "had been given no chance" in text
+    assert "whisker" not in text
+    assert "infinite to" not in text
 
 
 def test_the_same_input_gives_the_same_page():

@@ -97,6 +97,39 @@ def test_reliability_zooms_in_on_a_rare_event(ax):
     assert ax.get_xlim()[1] < 0.03
 
 
+def test_reliability_compares_forecasts_on_one_pair_of_axes(ax):
+    ce.plot.reliability(ce.compare(Y, {"fair": P, "low": P**2}), ax=ax)
+    assert [text.get_text() for text in ax.get_legend().texts] == ["fair", "low"]
+    assert ax.get_xlabel() == "forecast probability of 1"
+    assert (ax.lines[1].get_xdata()[-1], ax.lines[2].get_xdata()[-1]) == (P.max(), P.max() ** 2)
+
+
+def test_a_second_curve_on_the_same_axes_has_its_own_colour(ax):
+    ce.plot.reliability(Y, P, ax=ax)
+    ce.plot.reliability(Y, P / 10, ax=ax)
+    assert ax.lines[1].get_color() != ax.lines[3].get_color()
+    assert ax.get_xlim()[1] == pytest.approx(1.01)
+    ax.clear()
+    for name in "ab":
+        ce.plot.history({name: trained(epochs=2)}, ax=ax)
+    assert ax.lines[0].get_color() != ax.lines[1].get_color()
+    assert [text.get_text() for text in ax.get_legend().texts] == ["a", "b"]
+
+
+def test_the_budget_of_a_rare_event_keeps_its_digits(ax):
+    rare = np.arange(50_000) < 2
+    score = ce.score(rare, np.where(np.arange(50_000) < 5000, 4e-4, 1e-5))
+    amounts = [text.get_text().replace("\N{MINUS SIGN}", "-") for text in ce.plot.budget(score, ax=ax).texts]
+    parts = score.uncertainty, -score.discrimination, score.miscalibration, score.log_loss
+    assert list(map(float, amounts)) == pytest.approx(parts, abs=1e-6)
+    assert "e" not in "".join(amounts)
+
+
+def test_a_negligible_term_looks_negligible(ax):
+    ce.plot.coefficients({"term": ["a"], "coefficient": [1e-4], "strength": [1e-4]}, standardised=True, ax=ax)
+    assert ax.get_xlim() == (-0.1, 0.1)
+
+
 def test_coefficients_have_their_intervals(ax):
     model = ce.LogisticRegression(alpha=0).fit(pl.DataFrame(COLUMNS), Y)
     row = model.summary().row(1, named=True)

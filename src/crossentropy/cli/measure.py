@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from crossentropy.cli.options import Bits, Json, Report, Table, base
-from crossentropy.cli.output import figure, say, show_json, show_table
+from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted, listing
 from crossentropy.core.notation import shown_p_value
@@ -47,7 +47,8 @@ def measure(
 
 
 def _show_entropies(result: "Measurement") -> None:
-    entropies = [*result.entropies, *filter(None, [result.joint])]
+    from crossentropy.reports.findings import all_entropies, cautions
+
     conditional = [f"given {', '.join(result.given)}"] if result.given else []
     rows = [
         (
@@ -56,19 +57,19 @@ def _show_entropies(result: "Measurement") -> None:
             *(each.entropy, each.conditional_entropy)[: 1 + len(conditional)],
             f"{each.kind}, {each.method}",
         )
-        for each in entropies
+        for each in all_entropies(result)
     ]
     say(f"Entropy, from {counted(result.rows, 'row')}", strong=True)
     say()
     show_table(["column", "values", f"entropy ({result.unit})", *conditional, "method"], rows)
     say()
     say("Entropy is how uncertain a column's value is in a new row.")
-    if any(each.kind == "differential" for each in entropies):
-        say("A differential entropy depends on the column's unit, and may be negative.")
+    for caution in cautions(result):
+        say(caution)
 
 
 def _show_pairs(result: "Measurement") -> None:
-    from crossentropy.estimate.ranking import SIGNIFICANCE
+    from crossentropy.reports.findings import finding
 
     given = f", given {', '.join(result.given)}" if result.given else ""
     rows = [
@@ -80,11 +81,6 @@ def _show_pairs(result: "Measurement") -> None:
     say()
     show_table(["column", "with", f"information ({result.unit})", "p-value", "method"], rows)
     say()
-    if found := [pair for pair in result.pairs if pair.p_value < SIGNIFICANCE]:
-        best = max(found, key=lambda pair: pair.information)
-        amount = f"{figure(best.information)} {result.unit}"
-        say(f"Knowing {best.columns[0]} removes {amount} of the uncertainty about {best.columns[1]}{given}.")
-    else:
-        say(f"These columns share no more than chance would give{given}.")
+    say(finding(result))
     if len(result.pairs) > 1:
         say("Each p-value is for its pair alone.")

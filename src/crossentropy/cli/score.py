@@ -1,5 +1,6 @@
 """`crossentropy score`: how good each forecast in a table is, why, and whether a difference is real."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -7,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from crossentropy.cli.options import Bits, Json, Report, Table, base
-from crossentropy.cli.output import figure, percent, say, show_json, show_table
+from crossentropy.cli.output import percent, say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
+from crossentropy.core.notation import shown_p_value
+from crossentropy.reports.wording import span
 
 if TYPE_CHECKING:
     from crossentropy.forecasts import Comparison, Pair, Score
@@ -115,7 +118,7 @@ def _show(result: "Comparison", outcome: str, place: Callable[[int], str]) -> No
     say()
     show_table(
         ["forecast", "rows", "log loss", "95% interval", "skill", "Brier"],
-        ([name, own.rows, own.log_loss, _range(own.interval), percent(own.skill), own.brier]
+        ([name, own.rows, own.log_loss, span(own.interval), _skill(own), own.brier]
          for name, own in scores.items()),
     )  # fmt: skip
     say()
@@ -133,8 +136,12 @@ def _show(result: "Comparison", outcome: str, place: Callable[[int], str]) -> No
     say(_verdict(result, place), strong=True)
 
 
-def _parts(own: "Score") -> list[float]:
-    chance = own.chance_miscalibration, own.calibration_p_value
+def _skill(own: "Score") -> str:
+    return percent(round(own.skill, 3) + 0.0) if math.isfinite(own.skill) else ""
+
+
+def _parts(own: "Score") -> list[float | str]:
+    chance = own.chance_miscalibration, shown_p_value(own.calibration_p_value)
     return [own.uncertainty, own.discrimination, own.miscalibration, *chance]
 
 
@@ -146,8 +153,8 @@ def _show_pairs(pairs: "list[Pair]") -> None:
     measures = {"log_loss": "log loss", "brier": "Brier"}
     show_table(
         ["first", "second", "rows", "measure", "difference", "95% interval", "p-value"],
-        ([pair.first, pair.second, pair.rows, measures[pair.measure], pair.difference, _range(pair.interval),
-          pair.p_value] for pair in pairs),
+        ([pair.first, pair.second, pair.rows, measures[pair.measure], pair.difference, span(pair.interval),
+          shown_p_value(pair.p_value)] for pair in pairs),
     )  # fmt: skip
 
 
@@ -167,8 +174,3 @@ def _notes(scores: "dict[str, Score]", place: Callable[[int], str]) -> list[str]
     if error := max(own.approximation for own in scores.values()):
         notes.append(f"The table was streamed, so the split is right to within {error:.1g} {first.unit}.")
     return notes
-
-
-def _range(interval: tuple[float, float]) -> str:
-    lower, upper = map(figure, interval)
-    return "" if lower.endswith("infinite") else f"{lower} to {upper}"

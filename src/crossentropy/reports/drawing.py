@@ -53,12 +53,10 @@ def panel_svg(draw: Callable[..., object], width: float, height: float, salt: st
 
 def _lift_legend(ax: Axes) -> None:
     """Set the legend above the axes, where it hides nothing, in as many columns as fit."""
-    if (old := ax.get_legend()) is None:
+    if not (entries := style.legend_entries(ax)):
         return
-    names = [text.get_text() for text in old.get_texts()]
-    room, sizes = style.room(ax, 0.8), [len(name) + _LEGEND_ENTRY for name in names]
-    columns = len(names) if sum(sizes) <= room else max(room // max(sizes), 1)
-    entries = list(zip(old.legend_handles, names, strict=True))
+    room, sizes = style.room(ax, 0.8), [len(name) + _LEGEND_ENTRY for _, name in entries]
+    columns = len(sizes) if sum(sizes) <= room else max(room // max(sizes), 1)
     style.legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
 
 

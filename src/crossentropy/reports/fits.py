@@ -11,9 +11,10 @@ from crossentropy.models.encoder import Encoder
 from crossentropy.models.logistic.summary import describe, summary_rows
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Picture, Plot, Table
+from crossentropy.reports.plot.results import scores_of
 from crossentropy.reports.rankings import columns
-from crossentropy.reports.scores import budget, calibration, headlines
-from crossentropy.reports.wording import amount, base_of, choices, quoted, unit_aside
+from crossentropy.reports.scores import budget, calibration, opening
+from crossentropy.reports.wording import amount, base_of, choices, decimal, quoted
 
 _MOST_TERMS = 12
 _MOST_OPEN_ROWS = 12
@@ -22,18 +23,14 @@ _MOST_LISTED = 1000
 
 def fit_page(result: Assessment, target: str, ranking: Ranking | None) -> Document:
     """The budget, the columns, the calibration, the training, and what was done to the data."""
-    order = sorted(result.scores, key=lambda name: name != result.name)
-    scores = {TITLES[name]: result.scores[name] for name in order}
+    scores = scores_of(result)
     blocks = [
-        headlines(result.scores[result.name], quoted(target, 30), f"the {TITLES[result.name]}"),
-        Heading("Where the uncertainty went"),
-        _opening(result, target),
-        *budget(scores),
-        _in_everyday_terms(result),
-        unit_aside(result.unit),
+        *opening(result.scores[result.name], quoted(target, 30), f"the {TITLES[result.name]}"),
+        *budget(scores, quoted(target), "model"),
+        *_in_everyday_terms(result),
         *_columns(result, ranking),
         *_terms(result),
-        *calibration(scores),
+        *calibration(scores, "model"),
         *_training(result),
         *_data(result),
     ]
@@ -41,24 +38,21 @@ def fit_page(result: Assessment, target: str, ranking: Ranking | None) -> Docume
     return Document("The information budget", title, result.verdict, blocks)
 
 
-def _opening(result: Assessment, target: str) -> str:
-    return (
-        f"The first bar is your uncertainty about {quoted(target)} if all you know is how common each answer "
-        "is. A model removes some of it by telling the rows apart, and gives some back if its probabilities "
-        "are too bold or too timid. What remains is its log loss: the lower, the better."
-    )
-
-
-def _in_everyday_terms(result: Assessment) -> str:
+def _in_everyday_terms(result: Assessment) -> Iterator[Block]:
     totals, unit, score = result.fitted.training.totals, result.unit, result.scores[result.name]
-    left = choices(result.log_loss, unit) if result.log_loss < 20 else "millions"
-    return (
-        f"The {TITLES[result.name]} removes {amount(score.discrimination, unit)} and gives back "
-        f"{score.miscalibration:.3f}, which leaves {score.log_loss:.3f} of the {score.uncertainty:.3f}. Put "
-        f"another way, guessing was as hard as picking among {choices(score.uncertainty, unit)} equally "
-        f"likely answers, and is now like picking among {left}. The model's first choice is right "
-        f"{percent(result.accuracy)} of the time, against {percent(max(totals) / sum(totals))} for always "
-        "naming the commonest class."
+    whole = score.uncertainty
+    if not score.impossible:
+        saving = f": {percent(score.skill)} less" if round(score.skill, 3) > 0 else ""
+        yield (
+            f"The {TITLES[result.name]} removes {amount(score.discrimination, unit, whole)} and gives back "
+            f"{decimal(score.miscalibration, whole)}, which leaves {decimal(score.log_loss, whole)} where "
+            f"there was {decimal(whole, whole)}{saving}. Put another way, guessing was as hard as picking "
+            f"among {choices(whole, unit)} equally likely answers, and is now like picking among "
+            f"{choices(score.log_loss, unit)}."
+        )
+    yield (
+        f"The model's first choice is right {percent(result.accuracy)} of the time, against "
+        f"{percent(max(totals) / sum(totals))} for always naming the commonest class."
     )
 
 
@@ -118,15 +112,13 @@ def _data(result: Assessment) -> Iterator[Block]:
         if result.folds > 1
         else "Some rows were set aside, and predicted by a model of the others"
     )
-    yield " ".join(
-        [
-            f"The model uses {counted(result.rows, 'row')} and {counted(len(model.encoder.used), 'column')}.",
-            *[f"Left out: {counted(training.unlabelled, 'row')} without a label."]
-            * bool(training.unlabelled),
-            *model.encoder.remarks(),
-            f"{testing} ({result.method}), so no score comes from a row that its model had seen.",
-        ]
-    )
+    notes = [
+        f"The model uses {counted(result.rows, 'row')} and {counted(len(model.encoder.used), 'column')}."
+    ]
+    if training.unlabelled:
+        notes.append(f"Left out: {counted(training.unlabelled, 'row')} without a label.")
+    yield " ".join([*notes, *model.encoder.remarks()])
+    yield f"{testing} ({result.method}), so no score comes from a row that its model had seen."
     if training.weight_kind:
         yield f"Rows were weighted, and the weights taken as {training.weight_kind}."
     yield _folded(["column", "read as", "what was done"], _treatments(model.encoder), "columns")

@@ -17,23 +17,23 @@ _MOST_WARNINGS = 10
 
 def rank_page(result: Ranking, target: str) -> Document:
     """Which columns tell the most about a target, alone or, for a selection, together."""
-    rows, unit = result.features.to_dicts(), result.unit
+    rows, unit, whole = result.features.to_dicts(), result.unit, result.entropy
     selected = "gain" in rows[0]
-    figures = [(amount(result.entropy, unit), "of uncertainty about the target at the start")]
+    figures = [(amount(whole, unit, whole), f"of uncertainty about {quoted(target, 30)} at the start")]
     if selected:
         summary = f"{counted(len(rows), 'column')}, chosen one by one for what each adds to those before it."
-        figures.append((amount(rows[0]["gain"], unit), "removed by the first column chosen"))
+        figures.append((amount(rows[0]["gain"], unit, whole), "removed by the first column chosen"))
     else:
         summary, found = _finding(rows), sum(row["p_value"] < SIGNIFICANCE for row in rows)
-        figures.append((amount(rows[0]["information"], unit), "removed by the best column on its own"))
+        figures.append((amount(rows[0]["information"], unit, whole), "removed by the best column on its own"))
         figures.append((f"{found:,} of {len(rows):,}", "columns tell more than chance would"))
     kinds = "ranges of its values" if result.binned else "classes"
     blocks = [
         Headlines(figures),
+        unit_aside(unit),
         f"Across {counted(result.rows, 'row')} and {result.levels:,} {kinds}, guessing {quoted(target)} is "
         f"as hard as picking among {choices(result.entropy, unit)} equally likely answers.",
         *columns(result, "The columns, in the order chosen" if selected else "The columns, best first"),
-        unit_aside(unit),
         Heading("How it was measured"),
         "Numbers were cut into ranges that hold about equally many rows, and a missing value counts as a "
         "value. Even a column of noise seems to tell a little, so what chance alone would give has been "
@@ -46,6 +46,16 @@ def columns(result: Ranking, heading: str) -> Iterator[Block]:
     """The bars, any warnings about them, and the whole table."""
     rows = result.features.to_dicts()
     yield Heading(heading)
+    if any(row.get("gain", row["information"]) > 0 for row in rows):
+        yield from _bars(result, rows)
+    else:
+        yield "Once what chance alone would give is taken out, no column on its own has any information left."
+    if noted := [(row["feature"], row["note"]) for row in rows if row["note"]]:
+        yield Table(["column", "take care"], noted[:_MOST_WARNINGS])
+    yield _table(rows, result.unit)
+
+
+def _bars(result: Ranking, rows: list[dict[str, Any]]) -> Iterator[Block]:
     if "gain" in rows[0]:
         yield (
             "Each bar estimates what a column adds to those above it. A copy of an earlier column adds "
@@ -57,12 +67,10 @@ def columns(result: Ranking, heading: str) -> Iterator[Block]:
             "other, so the bars do not add up, and a column with a short bar may still matter beside another."
         )
     draw = partial(plot.ranking, rows, top=_MOST_BARS, base=base_of(result.unit))
-    caption = f"The most that a column could remove is {amount(result.entropy, result.unit)}."
-    caption += f" The target was cut into {result.levels} ranges." * result.binned
+    caption = f"The most that a column could remove is {amount(result.entropy, result.unit, result.entropy)}."
+    if result.binned:
+        caption += f" The target was cut into {result.levels} ranges."
     yield Picture(caption, [Plot("", draw, 78 + 25 * min(len(rows), _MOST_BARS), wide=True)])
-    if noted := [(row["feature"], row["note"]) for row in rows if row["note"]]:
-        yield Table(["column", "take care"], noted[:_MOST_WARNINGS])
-    yield _table(rows, result.unit)
 
 
 def _finding(rows: list[dict[str, Any]]) -> str:

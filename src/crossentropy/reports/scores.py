@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from crossentropy.core.errors import counted
-from crossentropy.core.notation import figure, percent, shown_p_value
+from crossentropy.core.notation import percent, shown_p_value
 from crossentropy.forecasts import Comparison, Pair, Score
 from crossentropy.forecasts.scoring import SIGNIFICANT
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Headlines, Picture, Plot, Table
-from crossentropy.reports.wording import amount, cut, quoted, unit_aside
+from crossentropy.reports.plot.results import commonest
+from crossentropy.reports.wording import amount, cut, quoted, span, unit_aside
 
 _MOST_BUDGETS = 5
 _MOST_CURVES = 6
@@ -22,15 +23,10 @@ def score_page(result: Comparison, outcome: str) -> Document:
     name, best = next(iter(scores.items()))
     subject = "the forecast" if len(scores) == 1 else f"the best forecast, {quoted(name, 30)}"
     blocks = [
-        headlines(best, "the outcome", subject),
-        Heading("The information budget"),
-        "The first bar is your uncertainty if all you know is how common each outcome is. A forecast removes "
-        "some of it by telling the cases apart, and gives some back if its probabilities are too bold or too "
-        "timid. What remains is its log loss: the lower, the better.",
-        *budget(scores),
-        unit_aside(best.unit),
+        *opening(best, "the outcome", subject),
+        *budget(scores, "the outcome", "forecast"),
         *_differences(result, best.unit),
-        *calibration(scores),
+        *calibration(scores, "forecast"),
         *_rows(scores),
     ]
     title = f"How good {'is the forecast' if len(scores) == 1 else 'are the forecasts'} of {quoted(outcome)}?"
@@ -53,69 +49,96 @@ def _summary(result: Comparison) -> str:
     return f"{skill} It comes first of {len(result.scores)}, and its lead over {quoted(others[0])} {lead}."
 
 
-def headlines(score: Score, what: str, subject: str) -> Headlines:
-    """The budget's start, its end, and the change between them."""
-    change = "less" if score.skill >= 0 else "more"
-    return Headlines(
-        [
-            (amount(score.uncertainty, score.unit), f"of uncertainty about {what} at the start"),
-            (amount(score.log_loss, score.unit), f"left with {subject}"),
-            (percent(abs(score.skill)), f"{change} uncertainty than knowing only how common each answer is"),
-        ]
-    )
+def opening(score: Score, what: str, subject: str) -> Iterator[Block]:
+    """The budget's start, its end and the change between them, and what their unit means."""
+    whole = score.uncertainty
+    start = amount(whole, score.unit, whole), f"of uncertainty about {what} at the start"
+    end = amount(score.log_loss, score.unit, whole), f"left with {subject}"
+    yield Headlines([start, end, _change(score)])
+    yield unit_aside(score.unit)
 
 
-def budget(scores: Mapping[str, Score]) -> Iterator[Block]:
-    """The waterfall, and its figures."""
-    shown = dict(list(scores.items())[:_MOST_BUDGETS])
-    starts = 1 if len({round(score.uncertainty, 9) for score in shown.values()}) == 1 else len(shown)
-    some = f" These are the best {len(shown)} of {len(scores)}." if len(shown) < len(scores) else ""
-    if error := max(score.approximation for score in shown.values()):
-        some += f" The table was read in pieces, so the split is right to within {error:.1g}."
-    yield Picture(
-        f"The whisker is the 95% interval of what remains.{some} Statisticians call the amount removed "
-        "discrimination, and the amount given back miscalibration; a little of both is luck.",
-        [Plot("", partial(plot.budget, shown), 52 + 29 * (4 * len(shown) + starts), wide=True)],
+def _change(score: Score) -> tuple[str, str]:
+    if score.impossible:
+        return counted(score.impossible, "row"), "where what happened had been given no chance"
+    if not score.uncertainty:
+        return "1 outcome", "in all the rows, so there was no uncertainty to remove"
+    direction = "more" if round(score.skill, 3) < 0 else "less"
+    return percent(abs(score.skill)), f"{direction} uncertainty than knowing only how common each answer is"
+
+
+def budget(scores: Mapping[str, Score], what: str, kind: str) -> Iterator[Block]:
+    """The waterfall of some scores of this `kind`, "model" or "forecast", and its figures."""
+    yield Heading("Where the uncertainty went")
+    yield (
+        f"The first bar is your uncertainty about {what} if all you know is how common each answer is. A "
+        f"{kind} removes some of it by telling the rows apart, and gives some back if its probabilities are "
+        "too bold or too timid. What remains is its log loss: the lower, the better."
     )
+    yield _waterfall(scores)
     unit = next(iter(scores.values())).unit
     rows = [
-        (name, s.uncertainty, s.discrimination, s.miscalibration, s.log_loss, _span(s.interval), s.brier)
+        (name, s.uncertainty, s.discrimination, s.miscalibration, s.log_loss, span(s.interval), s.brier)
         for name, s in scores.items()
     ]
-    headers = f"in {unit}", "at the start", "removed", "given back", "log loss", "95% interval", "Brier score"
-    yield Table(headers, rows, fold="The budget in figures")
+    headers = kind, "at the start", "removed", "given back", "log loss", "95% interval", "Brier score"
+    yield Table(headers, rows, fold=f"The budget in figures ({unit})").filled()
 
 
-def calibration(scores: Mapping[str, Score]) -> Iterator[Block]:
-    """Reliability curves: one a forecast for two classes, and for more, one a class of the first."""
+def _waterfall(scores: Mapping[str, Score]) -> Picture:
+    shown = dict(list(scores.items())[:_MOST_BUDGETS])
+    starts = 1 if len({round(score.uncertainty, 9) for score in shown.values()}) == 1 else len(shown)
+    notes = []
+    if not all(score.impossible for score in shown.values()):
+        notes.append("The whisker is the 95% interval of what remains.")
+    if len(shown) < len(scores):
+        notes.append(f"These are the best {len(shown)} of {len(scores)}.")
+    if error := max(score.approximation for score in shown.values()):
+        notes.append(f"The table was read in pieces, so the split is right to within {error:.1g}.")
+    notes.append(
+        "Statisticians call the amount removed discrimination, and the amount given back miscalibration; a "
+        "little of both is luck."
+    )
+    height = 52 + 29 * (4 * len(shown) + starts)
+    return Picture(" ".join(notes), [Plot("", partial(plot.budget, shown), height, wide=True)])
+
+
+def calibration(scores: Mapping[str, Score], kind: str) -> Iterator[Block]:
+    """The reliability curves, and a verdict on each model or forecast."""
     yield Heading("Can the probabilities be taken at face value?")
     yield (
         "Of all the cases that were given 70%, about 70% should come true. Where that holds at every level, "
         "the curve follows the diagonal. It never does so exactly: the shaded band is how far luck alone "
         "would push it, so only a long stretch outside the band is a fault."
     )
-    name, first = next(iter(scores.items()))
-    if len(first.reliability) == 1:
-        panels = [
-            Plot(cut(each, 80), partial(plot.reliability, score), 330) for each, score in scores.items()
-        ]
-        some = f"the best {_MOST_CURVES} of {len(panels)} forecasts"
-    else:
-        curves = sorted(first.reliability, key=lambda curve: -curve.observed @ curve.share)
-        panels = [Plot(quoted(c.label), partial(plot.reliability, first, label=c.label), 330) for c in curves]
-        some = f"the {_MOST_CURVES} commonest of {len(panels):,} classes"
-    caption = "The bars along the bottom show how often each probability was given."
-    caption += f" The curves are those of {quoted(name)}." * (len(first.reliability) > 1 and len(scores) > 1)
-    yield Picture(caption + f" Shown are {some}." * (len(panels) > _MOST_CURVES), panels[:_MOST_CURVES])
+    yield _curves(scores)
     rows = [
-        (each, s.miscalibration, s.chance_miscalibration, shown_p_value(s.calibration_p_value), _judged(s))
-        for each, s in list(scores.items())[:_MOST_CURVES]
+        (name, s.miscalibration, s.chance_miscalibration, shown_p_value(s.calibration_p_value), _judged(s))
+        for name, s in scores.items()
     ]
-    yield Table([f"in {first.unit}", "given back", "by luck alone", "p-value", "verdict"], rows)
+    unit = next(iter(scores.values())).unit
+    yield Table([kind, f"{unit} given back", "by luck alone", "p-value", "verdict"], rows)
     yield (
         "Even perfect probabilities seem to give a little back on a limited number of rows. The p-value is "
         "how often they would give back as much as was seen here."
     )
+
+
+def _curves(scores: Mapping[str, Score]) -> Picture:
+    """A panel a forecast for two classes, and for more, a panel a class of the first forecast."""
+    (name, first), *others = scores.items()
+    caption = "The bars along the bottom show how often each probability was given."
+    if len(first.reliability) == 1:
+        draws = [(cut(each, 80), partial(plot.reliability, score)) for each, score in scores.items()]
+        some = f"the best {_MOST_CURVES} of {len(draws)} forecasts"
+    else:
+        draws = [(quoted(c.label), partial(plot.reliability, first, label=c.label)) for c in commonest(first)]
+        some = f"the {_MOST_CURVES} commonest of {len(draws):,} classes"
+        if others:
+            caption += f" The curves are those of {quoted(name)}."
+    if len(draws) > _MOST_CURVES:
+        caption += f" Shown are {some}."
+    return Picture(caption, [Plot(title, draw, 330) for title, draw in draws[:_MOST_CURVES]])
 
 
 def _judged(score: Score) -> str:
@@ -145,7 +168,7 @@ def _difference(pair: Pair, unit: str) -> tuple[object, ...]:
     sign = -1 if pair.difference <= 0 else 1
     lower, upper = sorted(sign * end for end in pair.interval)
     measure = unit if pair.measure == "log_loss" else "Brier score"
-    return *names[::-sign], abs(pair.difference), measure, _span((lower, upper)), shown_p_value(pair.p_value)
+    return *names[::-sign], abs(pair.difference), measure, span((lower, upper)), shown_p_value(pair.p_value)
 
 
 def _rows(scores: Mapping[str, Score]) -> Iterator[Block]:
@@ -164,7 +187,3 @@ def _rows(scores: Mapping[str, Score]) -> Iterator[Block]:
         )
     rows = [(name, score.rows, score.gaps, score.impossible) for name, score in scores.items()]
     yield Table(["forecast", "rows scored", "rows not covered", "ruled out, yet happened"], rows)
-
-
-def _span(interval: tuple[float, float]) -> str:
-    return " to ".join(map(figure, interval))

@@ -11,13 +11,28 @@ def base_of(unit: str) -> float | None:
     return 2 if unit == "bits" else None
 
 
-def amount(value: float, unit: str) -> str:
+def decimal(value: float, whole: float = 1.0) -> str:
+    """A figure to three places, or to as many as give three digits of the `whole` that it is part of.
+
+    >>> decimal(0.00079, 0.69), decimal(0.00079, 0.0042), decimal(math.inf)
+    ('0.001', '0.00079', 'infinite')
+    """
+    places = 2 - math.floor(math.log10(whole)) if 1e-9 < whole < 1 else 3
+    return f"{value:z,.{places}f}".replace("-", "\N{MINUS SIGN}") if math.isfinite(value) else figure(value)
+
+
+def amount(value: float, unit: str, whole: float = 1.0) -> str:
     """An amount with its unit.
 
     >>> amount(0.69314, "nats"), amount(math.inf, "nats")
     ('0.693 nats', 'infinite')
     """
-    return f"{figure(value, 3)} {unit}" if math.isfinite(value) else figure(value)
+    return f"{decimal(value, whole)} {unit}" if math.isfinite(value) else figure(value)
+
+
+def span(interval: tuple[float, float]) -> str:
+    """An interval, or nothing if it is that of an infinite loss."""
+    return " to ".join(map(figure, interval)) if math.isfinite(interval[0]) else ""
 
 
 def choices(value: float, unit: str) -> str:
@@ -26,6 +41,8 @@ def choices(value: float, unit: str) -> str:
     >>> choices(2, "bits")
     '4.00'
     """
+    if value > 25:
+        return "millions"
     number = (base_of(unit) or math.e) ** value
     return f"{number:.2f}" if number < 10 else f"{number:,.1f}"
 

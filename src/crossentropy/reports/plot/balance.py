@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 
 from crossentropy.core.errors import InputError
-from crossentropy.core.notation import figure
-from crossentropy.evaluation.assessment import TITLES
 from crossentropy.forecasts import Score
 from crossentropy.reports.plot import style
+from crossentropy.reports.plot.results import scores_of
+from crossentropy.reports.wording import decimal
 
 _THICKNESS = 0.66
 
@@ -37,7 +37,9 @@ def budget(result: Any, *, ax: Axes | None = None) -> Axes:
     >>> budget(ce.score([0, 1, 1], [0.2, 0.6, 0.9]), ax=Figure().subplots()).get_xlabel()
     'uncertainty (nats)'
     """
-    scores = _scores(result)
+    scores = scores_of(result)
+    if len({score.unit for score in scores.values()}) > 1:
+        raise InputError("The scores are in different units. Make them with the same base.")
     steps = _steps(scores)
     ax = style.axes(ax, 0.9 + 0.32 * len(steps))
     ends = [each for step in steps for each in (step.start, step.end, *(step.interval or ()))]
@@ -55,37 +57,30 @@ def budget(result: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _scores(result: Any) -> Mapping[Any, Score]:
-    scores = {"": result} if isinstance(result, Score) else getattr(result, "scores", result)
-    if not (isinstance(scores, Mapping) and scores and all(isinstance(s, Score) for s in scores.values())):
-        raise InputError("A budget is drawn from the result of evaluate, score or compare.")
-    if len({score.unit for score in scores.values()}) > 1:
-        raise InputError("The scores are in different units. Make them with the same base.")
-    return {TITLES[name]: s for name, s in scores.items()} if hasattr(result, "models") else scores
-
-
 def _steps(scores: Mapping[Any, Score]) -> list[_Step]:
     """Forecasts of the same rows share one opening bar."""
     first = next(iter(scores.values()))
     shared = all(math.isclose(score.uncertainty, first.uncertainty) for score in scores.values())
     steps = [_opening(first)] if shared else []
     for name, score in scores.items():
-        least, loss = score.uncertainty - score.discrimination, score.log_loss
-        steps += [_Step(str(name))] * (name != "") + [_opening(score)] * (not shared)
-        steps += [
-            _Step("removed", score.uncertainty, least, style.BLUE, style.decimal(-score.discrimination)),
-            _Step("given back", least, loss, style.AMBER, _rise(score.miscalibration)),
-            _Step("remains", 0.0, loss, "#9aa3ad", figure(loss, 3), score.interval),
-        ]
+        steps += [_Step(str(name))] * (name != "") + [_opening(score)] * (not shared) + _changes(score)
     return steps
 
 
 def _opening(score: Score) -> _Step:
-    return _Step("at the start", 0.0, score.uncertainty, "#4a535d", figure(score.uncertainty, 3))
+    whole = score.uncertainty
+    return _Step("at the start", 0.0, whole, "#4a535d", decimal(whole, whole))
 
 
-def _rise(amount: float) -> str:
-    return f"+{amount:.3f}" if math.isfinite(amount) else "infinite"
+def _changes(score: Score) -> list[_Step]:
+    whole, least, loss = score.uncertainty, score.uncertainty - score.discrimination, score.log_loss
+    rise = decimal(score.miscalibration, whole)
+    signed = f"+{rise}" if math.isfinite(loss) and rise != decimal(0, whole) else rise
+    return [
+        _Step("removed", whole, least, style.BLUE, decimal(-score.discrimination, whole)),
+        _Step("given back", least, loss, style.AMBER, signed),
+        _Step("remains", 0.0, loss, "#9aa3ad", decimal(loss, whole), score.interval),
+    ]
 
 
 def _bar(ax: Axes, row: int, step: _Step, edge: float, joined: bool) -> None:

@@ -8,15 +8,17 @@ from matplotlib.patches import Circle
 from crossentropy.core.errors import InputError
 from crossentropy.distributions import Diagram, Joint
 from crossentropy.reports.plot import style
+from crossentropy.reports.wording import decimal
 
 _CENTRES = {2: [(-0.55, 0.0), (0.55, 0.0)], 3: [(-0.55, 0.32), (0.55, 0.32), (0.0, -0.63)]}
 _REGIONS: dict[int, dict[tuple[int, ...], tuple[float, float]]] = {
     2: {(0,): (-1.0, 0.0), (1,): (1.0, 0.0), (0, 1): (0.0, 0.0)},
     3: {
         (0,): (-1.0, 0.55), (1,): (1.0, 0.55), (2,): (0.0, -1.12),
-        (0, 1): (0.0, 0.68), (0, 2): (-0.62, -0.36), (1, 2): (0.62, -0.36), (0, 1, 2): (0.0, 0.0),
+        (0, 1): (0.0, 0.72), (0, 2): (-0.63, -0.32), (1, 2): (0.63, -0.32), (0, 1, 2): (0.0, 0.0),
     },
 }  # fmt: skip
+_WORDS = {2: ("its own", "shared"), 3: ("its own", "given\nthe third", "all three")}
 
 
 def diagram(
@@ -55,15 +57,9 @@ def _circle(ax: Axes, centre: tuple[float, float], name: str, place: int) -> Non
 
 
 def _region(ax: Axes, shown: Diagram, inside: tuple[str, ...], size: float) -> None:
-    x, y = _REGIONS[len(shown.names)][tuple(map(shown.names.index, inside))]
+    count = len(shown.names)
+    x, y = _REGIONS[count][tuple(map(shown.names.index, inside))]
     brief = all(len(str(name)) == 1 and str(name).isalnum() for name in shown.names)
-    words = shown.formula(inside) if brief else ("its own", "shared", "all three")[len(inside) - 1]
-    ax.text(
-        x,
-        y,
-        style.decimal(size),
-        ha="center",
-        va="bottom",
-        size="large" if len(shown.names) == 2 else "medium",
-    )
+    words = shown.formula(inside) if brief else _WORDS[count][len(inside) - 1]
+    ax.text(x, y, decimal(size), ha="center", va="bottom", size="large" if count == 2 else "medium")
     ax.text(x, y - 0.03, words, ha="center", va="top", size="small", **style.as_typed(words))

@@ -1,5 +1,6 @@
 """Charts with a row for each column of a table: its information, or its coefficient."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,8 +13,10 @@ from crossentropy.core.errors import InputError, listing
 from crossentropy.core.units import unit_name
 from crossentropy.estimate.ranking import SIGNIFICANCE
 from crossentropy.reports.plot import style
+from crossentropy.reports.wording import decimal
 
 Row = Mapping[str, Any]
+_SLIGHT = 0.1  # In log odds per standard deviation. A shorter axis would make a negligible term look strong.
 
 
 def ranking(frame: Any, *, top: int = 20, base: float | None = None, ax: Axes | None = None) -> Axes:
@@ -35,11 +38,12 @@ def ranking(frame: Any, *, top: int = 20, base: float | None = None, ax: Axes | 
     sizes, colours = [row[measure] for row in shown], [style.BLUE if each else "none" for each in clear]
     ax.barh(range(len(shown)), sizes, 0.62, color=colours, edgecolor=style.BLUE, linewidth=0.8)
     for place, size in enumerate(sizes):
-        style.beside(ax, f"{size:.3f}", size, place)
-    if not all(clear):
-        style.legend(ax, [(Patch(facecolor="none", edgecolor=style.BLUE), "could be chance")])
+        style.beside(ax, decimal(size, 10 * max(sizes)), size, place)
+    if any(size > 0 and not solid for size, solid in zip(sizes, clear, strict=True)):
+        hollow = Patch(facecolor="none", edgecolor=style.BLUE)
+        style.legend(ax, [(hollow, "could be chance")], loc="lower right")
     style.name_rows(ax, [_feature(row["feature"], style.room(ax, 0.42)) for row in shown])
-    ax.set_xlim(0, max(*sizes, 0.01) * 1.05)
+    ax.set_xlim(0, max(*sizes, 0.001) * 1.05)
     ax.set_xlabel(f"{measure} ({unit_name(base)}){_left_out(shown, rows)}")
     return ax
 
@@ -72,12 +76,11 @@ def coefficients(model: Any, *, top: int = 20, standardised: bool = False, ax: A
         ax.plot(row["coefficient"] * scale, place, "o", color=style.BLUE)
     style.name_rows(ax, [_term(row, style.room(ax, 0.48)) for row in shown])
     ax.grid(axis="y", color=style.FAINT, linewidth=0.5)
+    if standardised and np.abs(ax.get_xlim()).max() < _SLIGHT:
+        ax.set_xlim(-_SLIGHT, _SLIGHT)
     intervals = ", with 95% intervals" if shown and "lower" in shown[0] else ""
-    per = "standard deviation" if standardised else "unit"
-    label = f"log odds per {per}{intervals}{_left_out(shown, rows)}"
-    ax.set_xlabel(
-        label if len(label) < style.room(ax, 0.5) else label.replace("per ", "per\n").replace(", ", ",\n")
-    )
+    label = f"log odds per {'standard deviation' if standardised else 'unit'}{intervals}"
+    ax.set_xlabel(textwrap.fill(label + _left_out(shown, rows), max(style.room(ax, 0.5), 20)))
     return ax
 
 

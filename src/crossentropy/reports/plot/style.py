@@ -11,14 +11,8 @@ from matplotlib.axes import Axes
 from crossentropy.core.notation import printable
 
 INK, GREY, FAINT = "#24292f", "#6a737d", "#d5d9de"
-BLUE, RED, GREEN, AMBER, PINK, SKY = COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-)
+COLOURS = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+BLUE, RED, GREEN, AMBER = COLOURS[:4]
 _PATTERNS = "solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2))
 _WIDE_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB",
@@ -54,11 +48,6 @@ def shortened(name: object, most: int = 30) -> str:
     head = sum(total <= most * 0.6 for total in accumulate(widths))
     tail = sum(total <= most * 0.4 for total in accumulate(reversed(widths)))
     return f"{text[:head]}…{text[len(text) - tail :]}"
-
-
-def decimal(value: float) -> str:
-    """A figure to three places, with a true minus sign, and none before 0."""
-    return f"{value:z.3f}".replace("-", "\N{MINUS SIGN}")
 
 
 def room(ax: Axes, share: float) -> int:
@@ -97,6 +86,13 @@ def beside(ax: Axes, text: str, x: float, y: float, **properties: Any) -> None:
         annotation_clip=False,
         **properties,
     )
+
+
+def legend_entries(ax: Axes) -> list[tuple[Any, str]]:
+    """The (artist, name) pairs of the legend that the axes already have."""
+    if (old := ax.get_legend()) is None:
+        return []
+    return [(artist, text.get_text()) for artist, text in zip(old.legend_handles, old.texts, strict=True)]
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Any, str]], **placement: Any) -> None:

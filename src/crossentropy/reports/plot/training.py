@@ -49,9 +49,9 @@ def history(
     named = runs if isinstance(runs, Mapping) else {"": runs}
     series = [_values(each, measure) for each in named.values()]
     ax = style.axes(ax)
-    lines = [draw_curve(ax, np.arange(1, y.shape[-1] + 1), y, place) for place, y in enumerate(series)]
-    if any(name != "" for name in named):
-        style.legend(ax, [(line, style.shortened(name)) for line, name in zip(lines, named, strict=True)])
+    lines = [draw_curve(ax, np.arange(1, y.shape[-1] + 1), y, len(ax.lines)) for y in series]
+    if entries := [(line, style.shortened(n)) for line, n in zip(lines, named, strict=True) if n != ""]:
+        style.legend(ax, style.legend_entries(ax) + entries)
     ax.set(xlabel="epoch", ylabel=_MEASURES[measure])
     return ax
 
@@ -74,5 +74,5 @@ def _members(ax: Axes, curves: Sequence[Any], base: float | None) -> Axes:
         best = curve.epoch[curve.best], curve.held_out[curve.best] / unit
         (kept,) = ax.plot(*best, "o", color=style.INK, markersize=4, zorder=3)
     style.legend(ax, [(learnt, "training"), (held, "held out"), (kept, "kept")])
-    ax.set(xlabel="epoch", ylabel=f"log loss ({unit_name(base)})", ylim=(0, None))
+    ax.set(xlabel="epoch", ylabel=f"log loss ({unit_name(base)})", ylim=(0, 1.05 * ax.dataLim.ymax or 1))
     return ax

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from crossentropy.core.errors import InputError
 from crossentropy.network import Network
 from crossentropy.reports.plot import style
+from crossentropy.reports.wording import decimal
 
 _MOST_UNITS = 12
 
@@ -40,7 +41,7 @@ def network(net: Network, values: Sequence[Any] | None = None, *, ax: Axes | Non
     for layer, (ys, numbers) in enumerate(zip(heights, layers, strict=True)):
         ax.scatter([layer] * len(ys), ys, 48**2, "white", edgecolors=style.INK, linewidths=1, zorder=3)
         for y, number in zip(ys, numbers, strict=False):
-            ax.text(layer, y, style.decimal(number), ha="center", va="center", size="small", zorder=4)
+            ax.text(layer, y, decimal(number), ha="center", va="center", size="small", zorder=4)
     ax.set_xticks(range(len(heights)), ["inputs", *["hidden"] * (len(heights) - 2), "output"])
     ax.set(
         xlim=(-0.25, len(heights) - 0.75),
