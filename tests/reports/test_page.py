@@ -65,6 +65,13 @@ def test_an_infinite_loss_counts_its_rows_and_promises_no_whisker():
     assert "infinite to" not in text
 
 
+@pytest.mark.parametrize(("other", "words"), [("copy", "It ties with"), ("late", "It shares no rows with")])
+def test_a_lead_is_claimed_only_where_there_is_one(other, words):
+    early, late = [0.2, 0.9, 0.4, None, None, None], [None, None, None, 0.7, 0.5, 0.4]
+    pl.DataFrame({"y": [0, 1] * 3, "early": early, "copy": early, "late": late}).write_csv("parts.csv")
+    assert words in written(f"score parts.csv --outcome y --forecast early --forecast {other}")
+
+
 def test_the_same_input_gives_the_same_page():
     assert written("rank table.csv --target y") == written("rank table.csv --target y")
 

@@ -14,7 +14,7 @@ from crossentropy.reports.document import Block, Document, Heading, Picture, Plo
 from crossentropy.reports.plot.results import scores_of
 from crossentropy.reports.rankings import columns
 from crossentropy.reports.scores import budget, calibration, opening
-from crossentropy.reports.wording import amount, base_of, choices, decimal, quoted
+from crossentropy.reports.wording import amount, base_of, choices, decimal, quoted, share
 
 _MOST_TERMS = 12
 _MOST_OPEN_ROWS = 12
@@ -46,13 +46,20 @@ def _in_everyday_terms(result: Assessment) -> Iterator[Block]:
         yield (
             f"The {TITLES[result.name]} removes {amount(score.discrimination, unit, whole)} and gives back "
             f"{decimal(score.miscalibration, whole)}, which leaves {decimal(score.log_loss, whole)} where "
-            f"there was {decimal(whole, whole)}{saving}. Put another way, guessing was as hard as picking "
-            f"among {choices(whole, unit)} equally likely answers, and is now like picking among "
-            f"{choices(score.log_loss, unit)}."
+            f"there was {decimal(whole, whole)}{saving}.{_as_choices(whole, score.log_loss, unit)}"
         )
     yield (
-        f"The model's first choice is right {percent(result.accuracy)} of the time, against "
-        f"{percent(max(totals) / sum(totals))} for always naming the commonest class."
+        f"The model's first choice is right {share(result.accuracy)} of the time, against "
+        f"{share(max(totals) / sum(totals))} for always naming the commonest class."
+    )
+
+
+def _as_choices(start: float, end: float, unit: str) -> str:
+    if (before := choices(start, unit)) == (after := choices(end, unit)):
+        return ""
+    return (
+        f" Put another way, guessing was as hard as picking among {before} equally likely answers, and is "
+        f"now like picking among {after}."
     )
 
 
@@ -123,8 +130,7 @@ def _data(result: Assessment) -> Iterator[Block]:
         yield f"Rows were weighted, and the weights taken as {training.weight_kind}."
     yield _folded(["column", "read as", "what was done"], _treatments(model.encoder), "columns")
     shares = [
-        (str(c), percent(n / sum(training.totals)))
-        for c, n in zip(model.classes, training.totals, strict=True)
+        (str(c), share(n / sum(training.totals))) for c, n in zip(model.classes, training.totals, strict=True)
     ]
     yield _folded(["class", "share of the rows"], shares, "classes")
 
@@ -132,11 +138,11 @@ def _data(result: Assessment) -> Iterator[Block]:
 def _treatments(encoder: Encoder) -> list[tuple[str, ...]]:
     """A row for each column, those with something to report first."""
     done = {name: f"left out as {reason}" for name, reason in encoder.left_out.items()}
-    for name, share in zip(encoder.numeric, encoder.missing, strict=True):
-        if share:
-            done[name] = f"{percent(share)} missing: kept, and marked as missing"
+    for name, missing in zip(encoder.numeric, encoder.missing, strict=True):
+        if missing:
+            done[name] = f"{share(missing)} missing: kept, and marked as missing"
     for category in encoder.categories:
-        gaps = f"; {percent(category.shares[-1])} missing, as one of them" * (category.levels[-1] is None)
+        gaps = f"; {share(category.shares[-1])} missing, as one of them" * (category.levels[-1] is None)
         done[category.name] = f"{len(category.levels):,} different values{gaps}"
     kinds = dict(zip(encoder.names, encoder.kinds, strict=True))
     kinds |= dict.fromkeys((category.name for category in encoder.categories), "category")

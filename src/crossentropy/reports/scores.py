@@ -45,6 +45,10 @@ def _summary(result: Comparison) -> str:
     if not others:
         return skill
     pair = next(pair for pair in result.pairs if {pair.first, pair.second} == {best, others[0]})
+    if not pair.rows:
+        return f"{skill} It shares no rows with {quoted(others[0])}, so the two cannot be compared."
+    if not pair.difference:
+        return f"{skill} It ties with {quoted(others[0])}."
     lead = "is more than luck explains" if pair.p_value <= SIGNIFICANT else "could be luck"
     return f"{skill} It comes first of {len(result.scores)}, and its lead over {quoted(others[0])} {lead}."
 
@@ -108,8 +112,8 @@ def calibration(scores: Mapping[str, Score], kind: str) -> Iterator[Block]:
     yield Heading("Can the probabilities be taken at face value?")
     yield (
         "Of all the cases that were given 70%, about 70% should come true. Where that holds at every level, "
-        "the curve follows the diagonal. It never does so exactly: the shaded band is how far luck alone "
-        "would push it, so only a long stretch outside the band is a fault."
+        "the curve follows the grey diagonal. It never does so exactly: the shaded band is how far luck "
+        "alone would push it, so only a long stretch outside the band is a fault."
     )
     yield _curves(scores)
     rows = [

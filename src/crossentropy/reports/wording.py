@@ -30,6 +30,17 @@ def amount(value: float, unit: str, whole: float = 1.0) -> str:
     return f"{decimal(value, whole)} {unit}" if math.isfinite(value) else figure(value)
 
 
+def share(part: float) -> str:
+    """A percentage that does not pass a rare thing off as 0% or 100%.
+
+    >>> share(0.505), share(0.00045), share(0.99955), share(1)
+    ('50.5%', '0.045%', '99.955%', '100.0%')
+    """
+    rarer = min(part, 1 - part)
+    places = -1 - math.floor(math.log10(rarer)) if 1e-9 < rarer < 0.01 else 1
+    return f"{part:.{places}%}"
+
+
 def span(interval: tuple[float, float]) -> str:
     """An interval, or nothing if it is that of an infinite loss."""
     return " to ".join(map(figure, interval)) if math.isfinite(interval[0]) else ""
