@@ -29,10 +29,26 @@ def test_exact_for_any_split(rows, parts):
     np.testing.assert_allclose(find(matrix, None, parts), expected, rtol=1e-15)
 
 
-def test_weights_are_repeated_rows_in_any_order():
-    matrix, counts = awkward(300), np.arange(300) % 4
+@pytest.mark.parametrize("rows", [300, 6000])
+def test_weights_are_repeated_rows_in_any_order(rows):
+    matrix, counts = awkward(rows), np.arange(rows) % 4
     repeated = np.repeat(matrix, counts, axis=0)[::-1]
     np.testing.assert_array_equal(find(matrix, counts * 0.1, 3), find(repeated, None, 2))
+
+
+def test_a_large_table_is_read_three_times():
+    matrix, reads = np.random.default_rng(0).normal(size=(100_000, 20)), []
+    shares = np.arange(1, 32) / 32
+
+    def read(block):
+        reads.append(len(block))
+        return block, None
+
+    found = quantiles(Held([matrix]), read, columns=range(20), probabilities=shares, rows=len(matrix))
+    assert len(reads) <= 3
+    np.testing.assert_allclose(
+        found.T, np.quantile(matrix, shares, 0, method="averaged_inverted_cdf"), atol=1e-15
+    )
 
 
 def test_a_column_without_values_has_no_quantiles():

@@ -2,13 +2,14 @@
 
 The summary is a histogram that also keeps each bin's least and greatest value. It merges without loss, so it
 does not depend on the order or the split of the rows. Each pass narrows every wanted quantile to the bin that
-holds it, until the bin holds one value: three or four passes, as a rule. Bins are equally wide in a float's
-bit pattern, which bounds the passes however wild the values are.
+holds it, until those bins hold few enough values to gather and sort: three or four passes, as a
+rule. Bins are equally wide in a float's bit pattern, which bounds the passes however wild the
+values are.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from crossentropy.core.jit import Array, kernel, readonly
 
 _BINS_IN_ALL = 2**17
 _BINS_A_COLUMN = 2**12
+_MOST_GATHERED = 2**19
+_FEW_ROWS = 2**12  # Another pass over so few costs less than sorting column by column.
 _SCANNED = 64  # So many intervals are compared on vector lanes sooner than they are bisected.
 _TIE = 1e-12  # Summed weights this close, relative to their total, count as equal.
 
@@ -35,6 +38,14 @@ class Histogram:
         return Histogram(self.weight + other.weight, least, most)
 
 
+class _Search(NamedTuple):
+    """Some columns of the matrix, and for each the intervals to look in, rising and padded."""
+
+    columns: Array
+    starts: Array
+    ends: Array
+
+
 def quantiles(
     blocks: Blocks[Any],
     read: Callable[..., tuple[Array, Array | None]],
@@ -47,22 +58,33 @@ def quantiles(
 
     read(item, *arguments) gives a block's matrix and its rows' weights (None for equal ones). Missing values
     and rows of no weight are passed over. A quantile that falls between two values is their midpoint, as for
-    the median. `rows` only sizes the histograms.
+    the median. `rows`, the number in all blocks, only plans the passes.
     """
     columns = np.asarray(columns, dtype=np.intp)
-    shares = np.repeat(np.asarray(probabilities, dtype=np.float64), 2)
-    nudges = np.tile([-_TIE, _TIE], len(shares) // 2)  # Each quantile is sought from below and from above.
+    # Each quantile is sought from below and from above.
+    shares = (np.asarray(probabilities, dtype=np.float64)[:, None] + [-_TIE, _TIE]).ravel()
     low, high = np.full((2, len(columns), len(shares)), np.array([-np.inf, np.inf])[:, None, None])
-    ranks = None
+    totals, ranks, held = None, np.zeros_like(low), np.zeros_like(low)
     while len(open_ := np.flatnonzero((low < high).any(axis=1))):
         starts, ends, slots = _distinct_intervals(low[open_], high[open_])
+        search = _Search(columns[open_], starts, ends)
+        if totals is not None and _few_left(held[open_] / totals[open_], rows):
+            for column, *parts in zip(open_, *blocks.sum(_gather, read, search, *arguments), strict=True):
+                _settle(*map(np.concatenate, parts), low[column], high[column], ranks[column])
+            break
         budget = min(_BINS_IN_ALL // len(open_), _BINS_A_COLUMN, 2 * rows)
         bits = max(budget // starts.shape[1], 8).bit_length() - 1
-        histogram = blocks.sum(_histogram, read, columns[open_], starts, ends, bits, *arguments)
-        if ranks is None:
-            ranks = histogram.weight.sum(axis=(1, 2))[:, None] * (shares + nudges)
-        _narrow(histogram.weight, histogram.least, histogram.most, open_, slots, low, high, ranks)
+        found = blocks.sum(_histogram, read, search, bits, *arguments)
+        if totals is None:
+            totals = found.weight.sum(axis=(1, 2))[:, None]
+            ranks = totals * shares
+        _narrow(found.weight, found.least, found.most, open_, slots, low, high, ranks, held)
     return low[:, ::2] / 2 + low[:, 1::2] / 2
+
+
+def _few_left(shares: Array, rows: int) -> bool:
+    """Whether to gather, from the share of its column that each target's bin holds. Targets come in pairs."""
+    return rows > _FEW_ROWS and shares.sum() / 2 * rows <= _MOST_GATHERED
 
 
 def _distinct_intervals(low: Array, high: Array) -> tuple[Array, Array, Array]:
@@ -81,22 +103,58 @@ def _distinct_intervals(low: Array, high: Array) -> tuple[Array, Array, Array]:
     return starts, ends, slots
 
 
-def _histogram(
-    item: Any,
-    read: Callable[..., Any],
-    columns: Array,
-    starts: Array,
-    ends: Array,
-    bits: int,
-    *arguments: Any,
-) -> Histogram:
+def _cells(item: Any, read: Callable[..., Any], search: _Search, *arguments: Any) -> tuple[Array, ...]:
+    """A block's values by column, its rows' weights, and the intervals, as the kernels take them."""
     matrix, weights = read(item, *arguments)
-    weights = readonly(np.ones(len(matrix)) if weights is None else weights)
-    shape = (*starts.shape, 2**bits)
-    histogram = Histogram(np.zeros(shape), np.full(shape, np.inf), np.full(shape, -np.inf))
-    values, starts, ends = readonly(matrix.T[columns]), readonly(starts), readonly(ends)
-    _tally(values, weights, starts, ends, bits, histogram.weight, histogram.least, histogram.most)
-    return histogram
+    weights = np.ones(len(matrix)) if weights is None else weights
+    return tuple(map(readonly, (matrix.T[search.columns], weights, search.starts, search.ends)))
+
+
+def _histogram(item: Any, read: Callable[..., Any], search: _Search, bits: int, *arguments: Any) -> Histogram:
+    shape = (*search.starts.shape, 2**bits)
+    found = Histogram(np.zeros(shape), np.full(shape, np.inf), np.full(shape, -np.inf))
+    _tally(*_cells(item, read, search, *arguments), bits, found.weight, found.least, found.most)
+    return found
+
+
+def _gather(item: Any, read: Callable[..., Any], search: _Search, *arguments: Any) -> tuple[Any, Any]:
+    """Column by column, a block's values in the intervals; and their weights."""
+    values, weights, starts, ends = _cells(item, read, search, *arguments)
+    rows = [np.flatnonzero(inside) for inside in _inside(values, weights, starts, ends)]
+    pairs = zip(values, rows, strict=True)
+    return tuple([column[own]] for column, own in pairs), tuple([weights[own]] for own in rows)
+
+
+def _settle(values: Array, weights: Array, low: Array, high: Array, ranks: Array) -> None:
+    """Move `low` to the answer for one column's open targets, from all the values in their bins."""
+    order, open_ = values.argsort(), low < high
+    values, before = values[order], np.append(0.0, weights[order].cumsum())
+    first, last = values.searchsorted(low[open_]), values.searchsorted(high[open_])
+    low[open_] = values[np.clip(before.searchsorted(before[first] + ranks[open_]) - 1, first, last)]
+
+
+@kernel(inline=True, inner=True)
+def _slot(starts: Array, ends: Array, j: int, value: float) -> int:
+    """Which of column j's intervals holds a value, or -1."""
+    slot, left = 0, starts.shape[1]
+    while left > _SCANNED:
+        half = left >> 1
+        slot += half * (starts[j, slot + half] <= value)
+        left -= half
+    below = 0
+    for place in range(left):
+        below += starts[j, np.uint64(slot + place)] <= value
+    slot += max(below - 1, 0)
+    return slot if (starts[j, slot] <= value) & (value <= ends[j, slot]) else -1
+
+
+@kernel
+def _inside(values: Array, weights: Array, starts: Array, ends: Array) -> Array:
+    inside = np.empty(values.shape, np.bool_)
+    for j in range(len(values)):
+        for i in range(len(weights)):
+            inside[j, i] = (_slot(starts, ends, j, values[j, i]) >= 0) & (weights[i] > 0)
+    return inside
 
 
 @kernel(inline=True, inner=True)
@@ -125,16 +183,9 @@ def _tally(
             while span >> shifts[slot]:
                 shifts[slot] += np.uint64(1)
         for i in range(len(weights)):
-            value, slot, left = values[j, i], 0, intervals
-            while left > _SCANNED:
-                half = left >> 1
-                slot += half * (starts[j, slot + half] <= value)
-                left -= half
-            below = 0
-            for place in range(left):
-                below += starts[j, np.uint64(slot + place)] <= value
-            slot += max(below - 1, 0)
-            if (starts[j, slot] <= value) & (value <= ends[j, slot]) & (weights[i] > 0):
+            value = values[j, i]
+            slot = _slot(starts, ends, j, value)
+            if (slot >= 0) & (weights[i] > 0):
                 cell = (_key(value) - _key(starts[j, slot])) >> shifts[slot]
                 weight[j, slot, cell] += weights[i]
                 least[j, slot, cell] = min(least[j, slot, cell], value)
@@ -151,8 +202,9 @@ def _narrow(
     low: Array,
     high: Array,
     ranks: Array,
+    held: Array,
 ) -> None:
-    """Move each target's bounds to the bin that holds it, and count its rank from that bin's start."""
+    """Move each target's bounds to its bin, count its rank from there, and note the weight still in doubt."""
     for j in range(len(open_)):
         column = open_[j]
         for target in range(low.shape[1]):
@@ -164,6 +216,9 @@ def _narrow(
                 if weight[j, slot, cell] > 0:
                     low[column, target], high[column, target] = least[j, slot, cell], most[j, slot, cell]
                     ranks[column, target] = rank
+                    held[column, target] = weight[j, slot, cell] * (
+                        least[j, slot, cell] < most[j, slot, cell]
+                    )
                     rank -= weight[j, slot, cell]
                     if rank <= 0:
                         break
