@@ -10,13 +10,13 @@ import numpy as np
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
-from crossentropy.core.threads import parallel_map
+from crossentropy.core.sampling import uniform
 from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.axes import Axis
 from crossentropy.estimate.counts import Coded, encode, joined, merge_rows
 from crossentropy.estimate.discrete import Contingency, plugin
 from crossentropy.estimate.information import Plan, check_method, information, plan
-from crossentropy.estimate.neighbours import Space, neighbour_information
+from crossentropy.estimate.neighbours import Space, map_if_large, neighbour_information
 from crossentropy.estimate.sample import read_sample
 
 MOST_SHUFFLED = 20_000
@@ -66,9 +66,9 @@ def independence_test(
     check_method(method, ("auto", "counts", "neighbours"))
     if not (permutations is None or (isinstance(permutations, Integral) and permutations > 0)):
         raise InputError(f"permutations must be a whole number, 1 or more, not {permutations!r}.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
-    return run_test(plan(read_sample(x=x, y=y, given=given), method), permutations, seed, unit)
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+        raise InputError(f"seed must be a whole number from 0 to 2**32 - 1, not {seed!r}.")
+    return run_test(plan(read_sample(x=x, y=y, given=given), method), permutations, int(seed), unit)
 
 
 def run_test(
@@ -104,12 +104,12 @@ def _permutation_test(statistic: Statistic, cells: Array, most: int, seed: int) 
 
     def shuffled(index: int) -> float:
         rows = np.empty_like(home)
-        rows[home] = np.argsort(cells + np.random.default_rng([seed, index]).random(len(cells)) / 2)
+        rows[home] = np.argsort(cells + uniform(index * len(cells), len(cells), seed) / 2)
         return statistic(rows)
 
     for start in range(0, most, _BATCH):
         report("Shuffling", start / most)
-        values = parallel_map(lambda index: shuffled(start + index), min(_BATCH, most - start))  # noqa: B023
+        values = map_if_large(shuffled, range(start, min(start + _BATCH, most)), _BATCH * len(cells))
         for done, value in enumerate(values, start + 1):
             reached += value >= observed - 1e-12
             if reached == _ENOUGH:

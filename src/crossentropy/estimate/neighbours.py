@@ -54,7 +54,7 @@ def embed(sample: Sample, labels: Sequence[Variable]) -> Space:
 
     categories = [[each for each in group if apart(each) and each.coded.size > 1] for group in sample.groups]
     numbers = [each for each in sample.variables if not apart(each)]
-    scored = iter(_each(lambda variable: number_axis(variable.coded, counts), numbers, len(counts)))
+    scored = iter(map_if_large(lambda variable: number_axis(variable.coded, counts), numbers, len(counts)))
     groups = [[next(scored) for each in group if not apart(each)] for group in sample.groups]
     for place, (axes, own) in enumerate(zip(groups, categories, strict=True)):
         if own or (not axes and place < 2):  # Only what is given may have no axis.
@@ -141,7 +141,7 @@ def neighbour_information(space: Space, k: int) -> float:
             return mean_digamma(counts.sum(keepdims=True), np.ones(1))
         return mean_digamma(count_near(axes, counts, centres, radius, tied), weights)
 
-    xz, yz = _each(shadow, [[*x, *z], [*y, *z]], 0 if len(space.axes) > 2 else len(counts))
+    xz, yz = map_if_large(shadow, [[*x, *z], [*y, *z]], 0 if len(space.axes) > 2 else len(counts))
     corrections = _category_correction(space) - (_tie_correction(counts, k) if tied else 0.0)
     return (mean_digamma(inside, weights) + shadow(z)) - (xz + yz) + corrections
 
@@ -187,7 +187,8 @@ def mean_digamma(values: Array, weights: Array) -> float:
     return float((digamma(values) * weights).sum() / weights.sum())
 
 
-def _each(function: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+def map_if_large(function: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """Apply a function to each item, on threads if the work on so many rows repays them."""
     if rows < _THREADED:
         return [function(item) for item in items]
     return parallel_map(lambda place: function(items[place]), len(items))
