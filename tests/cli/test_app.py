@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -44,6 +45,21 @@ def test_the_librarys_error_gains_the_file_and_the_line(capsys):
 def test_an_output_may_not_be_the_input(capsys):
     assert run(["fit", "t.csv", "--target", "y", "-o", "./t.csv"]) == 2
     assert "also an input" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit - --target y -o t.csv < t.csv", "also an input"),
+        ("rank t.csv --target y >> t.csv", "leads to an input"),
+        ("rank - --target y <&- >&-", "standard input is empty"),
+    ],
+)
+def test_a_redirection_does_no_harm(tmp_path, line, message):
+    before = (tmp_path / "t.csv").read_text()
+    ended = subprocess.run(f"{shlex.join(COMMAND)} {line}", shell=True, capture_output=True, text=True)
+    assert (ended.returncode, (tmp_path / "t.csv").read_text()) == (2, before)
+    assert message in ended.stderr
 
 
 def test_without_dask_the_message_says_how_to_get_it(capsys, monkeypatch):

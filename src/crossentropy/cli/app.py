@@ -25,6 +25,8 @@ _SETTINGS = {
 def main() -> NoReturn:
     """Run the command line as a process."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files go.
+    for name in [name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None]:
+        setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115  The caller has closed it.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.update({name: value for name, value in _SETTINGS.items() if name not in os.environ})

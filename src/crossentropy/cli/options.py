@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 from typer import Argument, Option
 
 from crossentropy.cli.status import showing_status
-from crossentropy.core.atomic import check_output
+from crossentropy.core.atomic import check_output, is_among
 from crossentropy.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
                 reading = {name: given[name] if name in own else given.pop(name) for name in _READING}
                 table = given["table"] = stack.enter_context(open_table(given["table"], **reading))
                 stack.enter_context(status.about(table, [str(path) for path in files.values()]))
-                inputs += table.paths
+                inputs += table.paths or [Path("/dev/stdin")]
             _check_outputs(given, inputs)
             function(**given)
             sys.stdout.flush()
@@ -99,5 +99,7 @@ def _check_outputs(given: dict[str, Any], inputs: list[Path]) -> None:
         raise InputError("A model or a page cannot go to standard output. Give the name of a file.")
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError(f"--output and --report are both {outputs[0]}. Give each a file of its own.")
+    if is_among("/dev/stdout", inputs):
+        raise InputError("Standard output leads to an input, which it would damage. Choose another file.")
     for path in set(outputs) - {Path("-")}:
         check_output(path, inputs)

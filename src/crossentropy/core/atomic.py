@@ -60,7 +60,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     if _is_stream(path) and not Path(path).is_file():
         return
     final = Path(os.path.realpath(path))
-    if final.exists() and any(Path(each).exists() and final.samefile(each) for each in inputs):
+    if is_among(final, inputs):
         raise InputError(f"{path} is also an input, and would be overwritten. Choose another output file.")
     if final.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
@@ -68,6 +68,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise InputError(f"{path} cannot be written: the folder {final.parent} does not exist.")
     if not _is_stream(path) and not all(os.access(each, os.W_OK) for each in _needed(final)):
         raise InputError(f"{path} cannot be written: permission denied. Choose another output file.")
+
+
+def is_among(path: PathLike, files: Iterable[PathLike]) -> bool:
+    """Whether this is one of the files, under any name."""
+    return Path(path).is_file() and any(Path(each).exists() and Path(path).samefile(each) for each in files)
 
 
 def _needed(final: Path) -> list[Path]:
