@@ -94,13 +94,25 @@ def test_empty_rows_are_gaps_where_nothing_else_can_be_meant(read):
         (" \n,,\n", "is empty"),
         ("a,b\n1,2\n1,234,5\n", "line 3 has 3 cells, but the header has 2"),
         ('a,b\n1,"x\ny"\n2,"z\n3,w\n', "line 4 opens a quote"),
+        ('a,b\n1,"x\n2,y\n3,"z"\n4,w\n', "line 2 opens a quote"),
+        ('a,b\n1,"x', "line 2 opens a quote"),
         (",".join(map(str, range(100_001))), "limit is 100,000"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_broken_file_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("row", ["3,y", "3", '3,"y,z"'])
+@pytest.mark.parametrize("memory", ["1GB", "8KB"])
+def test_a_short_row_is_named(read, monkeypatch, row, memory):
+    monkeypatch.setenv("CROSSENTROPY_MEMORY", memory)
+    whole = '1,"x,\n""y""",\n\n2,x,3\n' * 200
+    assert len(read(f"a,b,c\n{whole}{whole}")["c"]) == 800
+    with pytest.warns(Remark, match="line 802 has fewer cells"):
+        assert read(f"a,b,c\n{whole}{row}\n{whole}")["c"][399:401] == [3, None]
 
 
 def test_a_quote_within_a_word_is_text(read):

@@ -15,26 +15,24 @@ from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, counted
 
 _STEP = 2**22
-_SENTINEL = "\x00end"
 
 csv.field_size_limit(2**31 - 1)
 
 
 class Record(NamedTuple):
-    """A row's cells, the line on which it starts, counted from 0, and the number of bytes before it."""
+    """A row's cells, the line on which it starts, counted from 0, and the number of bytes before it.
+
+    It is not `closed` where a quote runs on to the end of the data, or to a later line's opening quote.
+    """
 
     cells: list[str]
     line: int
     offset: int
+    closed: bool = True
 
     @property
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
-
-    @property
-    def closed(self) -> bool:
-        """False where a quote runs on to the end of the data."""
-        return not self.cells or not self.cells[-1].endswith(_SENTINEL)
 
 
 @dataclass(frozen=True)
@@ -56,15 +54,16 @@ class Dialect:
             return file.read(stop - start)
 
     def records(self, data: bytes) -> Iterator[Record]:
-        """Records as a forgiving parser sees them. An open quote swallows the sentinel that follows them."""
+        """Records as a forgiving parser sees them. An open quote runs into the empty line that follows."""
         lines, line, offset = data.splitlines(keepends=True), 0, 0
-        text = (each.decode(errors="surrogateescape") for each in [*lines, _SENTINEL.encode()])
+        text = (each.decode(errors="surrogateescape") for each in [*lines, b""])
         reader = csv.reader(text, delimiter=self.separator, skipinitialspace=self.loose)
         for cells in reader:
-            if line < len(lines):
-                yield Record(cells, line, offset)
-            offset += sum(map(len, lines[line : reader.line_num]))
-            line = reader.line_num
+            own = b"".join(lines[line : reader.line_num])
+            paired = reader.line_num <= len(lines) and own.count(b'"') % 2 == 0
+            if own:
+                yield Record(cells, line, offset, reader.line_num == line + 1 or paired)
+            line, offset = reader.line_num, offset + len(own)
 
     def place(self, start: int, line: int) -> str:
         """The name of a line that is counted from the byte `start`."""
@@ -99,24 +98,36 @@ class CsvPiece:
     typed: ClassVar[bool] = False
 
     def cells(self) -> pl.DataFrame:
-        data = self.dialect.read(self.start, self.stop)
+        data = self.data()
         frame = self._strictly(data, (), None)
         frame = self._leniently(data) if frame is None else frame
         empty = None if self.dialect.keeps_empty_rows else _empty_rows(frame)
         return frame if empty is None else frame.filter(~empty)
 
     def read(self, names: Sequence[str], numbers: Collection[str], gaps: list[str]) -> pl.DataFrame:
-        frame = self._strictly(self.dialect.read(self.start, self.stop), numbers, gaps[1:])
-        if (
-            frame is None or _empty_rows(frame) is not None
-        ):  # Only the text tells an empty row from one of NA.
-            frame = self.cells()
-        return frame[list(names)]
+        frame = self._strictly(self.data(), numbers, gaps[1:])
+        # Only the text tells an empty row from one of NA.
+        return self.cells() if frame is None or _empty_rows(frame) is not None else frame
+
+    def short_row(self, frame: pl.DataFrame) -> int | None:
+        """Polars pads such a row. Only a gap in the last column, and then a lack of separators, betray it."""
+        width, separator = frame.width, self.dialect.separator.encode()
+        if width == 1 or not frame.to_series(-1).has_nulls():
+            return None
+        if _outlines(self.data(), separator) == {separator * (width - 1)}:
+            return None
+        return next((row for row, record in enumerate(self._rows()) if len(record.cells) < width), None)
 
     def place(self, row: int) -> str:
-        records = self.dialect.records(self.dialect.read(self.start, self.stop))
-        kept = (record for record in records if record.filled or self.dialect.keeps_empty_rows)
-        return self.dialect.place(self.start, next(islice(kept, row, None), Record([], row, 0)).line)
+        return self.dialect.place(self.start, next(islice(self._rows(), row, None), Record([], row, 0)).line)
+
+    def data(self) -> bytes:
+        return self.dialect.read(self.start, self.stop)
+
+    def _rows(self) -> Iterator[Record]:
+        return (
+            each for each in self.dialect.records(self.data()) if each.filled or self.dialect.keeps_empty_rows
+        )
 
     def _leniently(self, data: bytes) -> pl.DataFrame:
         """Parse what Polars refuses, such as a quote within a word, or name the line that is at fault."""
@@ -143,22 +154,14 @@ class CsvPiece:
         return None
 
 
-class Span(NamedTuple):
-    """A range of a file's bytes, which may start within a record."""
-
-    dialect: Dialect
-    start: int
-    stop: int
-
-
-def spans(piece: CsvPiece, size: int) -> list[Span]:
-    """Cut a piece into ranges of about equal size."""
+def spans(piece: CsvPiece, size: int) -> list[CsvPiece]:
+    """Cut a piece into ranges of about equal size, which may still start within a record."""
     count = max(round((piece.stop - piece.start) / size), 1)
     cuts = [piece.start + (piece.stop - piece.start) * index // count for index in range(count + 1)]
-    return [Span(piece.dialect, start, stop) for start, stop in pairwise(cuts)]
+    return [CsvPiece(piece.dialect, start, stop) for start, stop in pairwise(cuts)]
 
 
-def cut_at_records(ranges: list[Span], where: Blocks[Span]) -> list[CsvPiece]:
+def cut_at_records(ranges: list[CsvPiece], where: Blocks[CsvPiece]) -> list[CsvPiece]:
     """Move the cuts between a file's spans to line ends outside quotes. `where` holds the spans for work."""
     cuts, inside = [ranges[0].start], 0
     for span, (odd, ends) in zip(ranges, where.sum(_line_ends), strict=True):
@@ -170,15 +173,21 @@ def cut_at_records(ranges: list[Span], where: Blocks[Span]) -> list[CsvPiece]:
     return [CsvPiece(ranges[0].dialect, start, stop) for start, stop in pairwise([*cuts, ranges[-1].stop])]
 
 
-def _line_ends(span: Span) -> list[tuple[int, list[int | None]]]:
+def _line_ends(span: CsvPiece) -> list[tuple[int, list[int | None]]]:
     """Whether a span has an odd number of quotes, and its first line ends after an even and an odd number."""
-    data = span.dialect.read(span.start, span.stop)
+    data = span.data()
     if b'"' not in data:
         return [(0, [data.index(b"\n") if b"\n" in data else None, None])]
     codes = np.frombuffer(data, np.uint8)
     quotes, ends = np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n"))
     inside = np.searchsorted(quotes, ends) % 2
     return [(len(quotes) % 2, [next(map(int, ends[inside == parity]), None) for parity in (0, 1)])]
+
+
+def _outlines(data: bytes, separator: bytes) -> set[bytes]:
+    """The different lines that remain of the data without the contents of its cells."""
+    marks = data.removesuffix(b"\n").translate(None, bytes(set(range(256)) - {*b'"\n', *separator}))
+    return set(b"".join(marks.replace(b'""', b"").split(b'"')[::2]).split(b"\n"))
 
 
 def _empty_rows(frame: pl.DataFrame) -> pl.Series | None:

@@ -40,6 +40,9 @@ class ParquetPiece:
         frame.columns = list(names)
         return frame
 
+    def short_row(self, frame: pl.DataFrame) -> None:
+        return None
+
     def place(self, row: int) -> str:
         return f"record {self.start + row + 1:,}"
 

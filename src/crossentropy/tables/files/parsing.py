@@ -25,13 +25,14 @@ _SAMPLED = 1024
 
 
 class Doubts(NamedTuple):
-    """The columns whose cells spoke against their form, and each supposed key's least hashes.
+    """The columns whose cells spoke against their form, each supposed key's least hashes, and short rows.
 
     The least hashes over all pieces are a sample of the values that holds every repeat of each.
     """
 
     misfits: list[str]
     hashes: list[tuple[str, Array]]
+    short_rows: list[int | None]  # The first of each piece.
 
     def repeating(self) -> set[str]:
         """The supposed keys that are not."""
@@ -44,14 +45,16 @@ class Doubts(NamedTuple):
 def parse(piece: Piece, forms: dict[str, Form], reading: Reading) -> tuple[pl.DataFrame, Doubts]:
     """Read the columns that `forms` names. Whole numbers become integers, however they are written."""
     plain = {name for name, form in forms.items() if form == PLAIN}
-    return converted(piece.read(list(forms), plain, reading.gaps), piece.typed, forms, reading)
+    frame = piece.read(list(forms), plain, reading.gaps)
+    values, doubts = converted(frame[list(forms)], piece.typed, forms, reading)
+    return values, doubts._replace(short_rows=[piece.short_row(frame)])
 
 
 def converted(
     frame: pl.DataFrame, typed: bool, forms: dict[str, Form], reading: Reading
 ) -> tuple[pl.DataFrame, Doubts]:
     """Cells to values. Where the cells came `typed`, only their text is tidied."""
-    columns, doubts = [], Doubts([], [])
+    columns, doubts = [], Doubts([], [], [])
     for cells in frame:
         form, values, fits = forms[cells.name], cells, True
         if form == KEY:

@@ -43,7 +43,10 @@ class Piece(Protocol):
         """Every cell as it is stored, without the empty rows."""
 
     def read(self, names: Sequence[str], numbers: Collection[str], gaps: list[str]) -> pl.DataFrame:
-        """Some columns. Those in `numbers` come parsed if all their cells are plain numbers or gaps."""
+        """These columns at least. Those in `numbers` come parsed if all cells are plain numbers or gaps."""
+
+    def short_row(self, frame: pl.DataFrame) -> int | None:
+        """The first row that has too few cells, given what `read` gave."""
 
     def place(self, row: int) -> str:
         """Where a person finds one of these rows."""

@@ -120,11 +120,19 @@ class Reader:
                 self.forms.settled |= dict.fromkeys(repeating := doubts.repeating(), TEXT)
                 unsure = set(doubts.misfits) - {*text, *self.forms.settled}
                 if not (unsure or repeating):
+                    self._note_short(doubts.short_rows)
                     self.plain |= {name for name in names if forms[name] == PLAIN} if all_text else set()
                     return results.map(itemgetter(0)), [name for name in names if forms[name] == KEY]
                 doubtful = [name for name in names if name in unsure]
                 del results
             self.forms.settle(doubtful, self.blocks)
+
+    def _note_short(self, rows: list[int | None]) -> None:
+        for piece, row in [(piece, row) for piece, row in enumerate(rows) if row is not None][:1]:
+            remark(
+                f"{self.name}: {self._place(piece, row)} has fewer cells than the header. The last values of "
+                "such rows are taken as missing: check that no cell before them was lost."
+            )
 
     def _check_present(self, names: Sequence[str]) -> None:
         for file, layout in self.layouts.items():

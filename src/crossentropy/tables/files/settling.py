@@ -76,4 +76,4 @@ def _by_column(groups: Iterable[Group]) -> dict[str, list[Group]]:
 
 
 def _survey(piece: Piece, number: int, names: list[str], reading: Reading) -> list[Group]:
-    return [] if piece.typed else survey(piece.read(names, (), reading.gaps), number, reading)
+    return [] if piece.typed else survey(piece.read(names, (), reading.gaps)[names], number, reading)
