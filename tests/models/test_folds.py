@@ -30,3 +30,8 @@ def test_weighted_rows_stay_whole_unless_they_tabulate_counts():
     held = held_weights(np.arange(20)[:, None] // 2, y, counts)
     assert held.sum(axis=0) == pytest.approx(counts)
     assert np.abs(held - counts / 5).max() < 2
+
+
+def test_every_rare_event_of_a_large_table_is_held_out():
+    y = np.arange(60_000) % 2000 == 0
+    assert held_weights(np.zeros((60_000, 1)), y)[:, y].sum() == 30

@@ -156,7 +156,7 @@ def assess(
         compare_scored(dict(reversed(results.items())), base=base).pairs[0] if model == "auto" else None
     )
     kept = "mlp" if difference and _clearly_better(difference, scores["logistic"]) else names[0]
-    if kept == "mlp" and examples.rows < LARGE:
+    if kept == "mlp" and (examples.rows < LARGE or len(folds) > 1):
         models[kept] = _fit(kept, examples, encoder, settings[kept])
     return Assessment(kept, scores, accuracies, difference, examples.rows, len(folds), models)
 

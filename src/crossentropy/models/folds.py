@@ -10,7 +10,8 @@ from crossentropy.models.examples import Examples
 from crossentropy.tables.table import Block
 
 SMALL = 10_000  # Below this many rows a table has five folds. From there one of them is test enough,
-LARGE = 50_000  # and from here a tenth of the rows is.
+LARGE = 50_000  # and from here a tenth of the rows is,
+_RARE = 250  # unless so few lie outside the commonest class that a hold-out would have only a handful.
 
 
 class Fold(NamedTuple):
@@ -34,19 +35,21 @@ def split(examples: Examples, seed: int = 0) -> list[Fold]:
     class is never held out, since no model could have heard of it.
     """
     blocks, classes = examples.table.blocks, len(examples.classes)
-    arguments = examples.targets, examples.weights, _is_tabulation(examples)
+    arguments = examples.targets, examples.weights, is_tabulation(examples)
     starts, sizes = zip(*blocks.sum(_class_sizes, *arguments, classes), strict=True)
-    ends, count = np.cumsum(sizes, axis=0), 5 if examples.rows < LARGE else 10
+    others = examples.rows * (1 - examples.totals.max() / examples.totals.sum())
+    every = examples.rows < SMALL or (others < _RARE and examples.rows < 20 * LARGE)
+    ends, count = np.cumsum(sizes, axis=0), 5 if every or examples.rows < LARGE else 10
     firsts = np.arange(classes) * count * (ends.max() // count + 1)  # Each class has rounds of its own.
     deal, folds = _Deal(dict(zip(starts, firsts + ends - sizes, strict=True)), ends[-1], count, seed), []
-    for fold in range(deal.folds if examples.rows < SMALL else 1):
+    for fold in range(deal.folds if every else 1):
         held = blocks.map(_held_out, *arguments, deal, fold)
         training = examples.reweighted(held.map(_rest, examples.weights))
         folds.append(Fold(training, examples.reweighted(held)))
     return [fold for fold in folds if fold.held_out.rows and fold.training.totals.all()]
 
 
-def _is_tabulation(examples: Examples) -> bool:
+def is_tabulation(examples: Examples) -> bool:
     """Whether this is a table of counts, with a row for each class of each combination of the features.
 
     Holding out one such row would leave only its opposite to learn from, so its copies are dealt one by one.

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from dataclasses import asdict
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "predictor": facts,
     }
     header = {"format": "crossentropy", "format_version": str(FORMAT_VERSION), "model": model.predictor.kind}
-    header |= {name: json.dumps(part, default=np.generic.item) for name, part in parts.items()}
+    header |= {name: json.dumps(part, default=methodcaller("tolist")) for name, part in parts.items()}
     if (
         len(json.dumps(header)) > _MOST_HEADER_BYTES
         or sum(each.nbytes for each in arrays.values()) > MOST_BYTES

@@ -76,7 +76,7 @@ def _as_array(data: Any, argument: str) -> Array:
     if array.dtype.kind in "US" and isinstance(data, list | tuple):
         array = np.array(data, dtype=object)  # Otherwise numbers that stand beside text turn into text.
     if array.ndim not in (1, 2):
-        found = f"{array.ndim} dimensions" if array.ndim else f"a {type(data).__name__}"
+        found = f"{array.ndim} dimensions" if array.ndim else f"a single {type(data).__name__}"
         raise InputError(f"{argument} must be a column of values or a table of rows, not {found}.")
     return array
 
