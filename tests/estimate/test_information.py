@@ -95,6 +95,14 @@ def test_numbered_labels_with_few_rows_each_tell_what_text_does(levels, rng):
         assert mutual_information(noisy, twin, given=codes) < 0.06
 
 
+def test_a_numbered_group_explains_what_its_members_share(rng):
+    group = rng.integers(300, size=3000)
+    x, y = rng.random((2, 3000)) < rng.random(300)[group]
+    expected = mutual_information(x, y, given=group.astype(str))
+    assert mutual_information(x, y, given=group) == pytest.approx(expected)
+    assert expected < 0.02
+
+
 def test_a_rounded_column_that_decides_another_is_not_copied_rows(rng):
     minutes = rng.normal(size=2000).round(2)
     assert mutual_information(minutes, minutes > 0) == pytest.approx(np.log(2), abs=0.02)

@@ -39,7 +39,7 @@ def kl_divergence(x: Any, y: Any, *, method: str = "auto", base: float | None = 
     if method in ("auto", "neighbours"):
         samples = [without_copies(each) if is_continuous(each) else each for each in samples]
     stacked = _stacked_samples(*samples)
-    pooled, p, q = _pooled(with_labels(stacked) if method == "auto" else stacked)
+    pooled, p, q = _pooled((with_labels(stacked) if method == "auto" else None) or stacked)
     rounded = not q.all() and any(len(each.numbers) > _MANY for each in pooled.variables)
     if method == "neighbours" or (method == "auto" and (rounded or is_continuous(pooled))):
         return max(_by_neighbours(pooled, p, q), 0.0) / unit

@@ -56,15 +56,22 @@ def plan(sample: Sample, method: str = "auto") -> Plan:
     """Choose the method from the values, unless one is named, and prepare the sample for it."""
     if method not in ("auto", "neighbours"):
         return Plan(method, sample, sample.contingency())
-    if is_continuous(sample):
-        sample = without_copies(sample)
-        sample = with_labels(sample) if method == "auto" else sample
-        if method != "auto" or is_continuous(sample):
-            return Plan("neighbours", sample, space=embed(sample, few_valued(sample)))
-    sample = without_whole_copies(sample)
-    if method == "auto" and not order_matters(sample, table := sample.contingency()):
-        return Plan("counts", sample, table)
-    return Plan("neighbours", sample, space=embed(sample, []))
+    measured = is_continuous(sample)
+    sample = without_copies(sample) if measured else without_whole_copies(sample)
+    if method == "auto":
+        if not measured and (counting := _counting(sample)):
+            return counting
+        if labelled := with_labels(sample):
+            sample, measured = labelled, is_continuous(labelled)
+            if not measured and (counting := _counting(sample)):
+                return counting
+    return Plan("neighbours", sample, space=embed(sample, few_valued(sample) if measured else []))
+
+
+def _counting(sample: Sample) -> Plan | None:
+    """The plan to count a sample, unless that would miss what the order of its numbers shows."""
+    table = sample.contingency()
+    return None if order_matters(sample, table) else Plan("counts", sample, table)
 
 
 def information(chosen: Plan) -> float:

@@ -1,6 +1,7 @@
 """Whether a column's numbers are measurements or labels, judged from the values and never from their type."""
 
 import math
+import operator
 
 import numpy as np
 
@@ -47,18 +48,18 @@ def few_valued(sample: Sample) -> list[Variable]:
     return chosen
 
 
-def with_labels(sample: Sample) -> Sample:
-    """Make categories of the numbers that recur and whose order hides what they tell, as a code's does."""
+def with_labels(sample: Sample) -> Sample | None:
+    """The sample with categories for numbers whose order hides what they tell. None if there are none."""
 
     def judged(variable: Variable, own: Group) -> Variable:
-        others = (group for group in sample.groups if group and group is not own)
         if len(variable.numbers) <= _QUARTERS or _mostly_single(variable, sample):
             return variable
-        return (
-            variable.as_labels() if any(_unordered(variable, each, sample) for each in others) else variable
-        )
+        others = (group for group in sample.groups if group and group is not own)
+        unordered = any(_unordered(variable, other, sample) for other in others)
+        return variable.as_labels() if unordered else variable
 
-    return sample._replace(groups=[[judged(each, group) for each in group] for group in sample.groups])
+    labelled = sample._replace(groups=[[judged(each, group) for each in group] for group in sample.groups])
+    return None if all(map(operator.is_, labelled.variables, sample.variables)) else labelled
 
 
 def order_matters(sample: Sample, table: Contingency) -> bool:

@@ -91,7 +91,7 @@ def fitted_information(space: Space) -> float:
         rise = neighbour_information(space, few) - information
         belief = min(max(rise * math.sqrt(rows) - doubt, 0.0), 1.0)  # Its noise is about 0.6 / sqrt(rows).
         information += belief * rise * (1 + onward / (math.sqrt(k / few) - 1))
-        noise = _noise(few, rows) * (1 + belief) if strong else noise
+        noise = _noise(few, rows) if strong else noise
     if floor is None:
         return information
     excess = information - floor
