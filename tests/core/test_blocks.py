@@ -1,4 +1,7 @@
 import multiprocessing
+import subprocess
+import sys
+import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -38,6 +41,33 @@ def test_the_earliest_failure_is_raised():
 
     with pytest.raises(KeyError, match="3"):
         Held(range(40)).sum(fail_from_three)
+
+
+def test_a_failure_that_is_no_exception_never_leaves_a_partial_sum(monkeypatch):
+    class Panic(BaseException):
+        pass
+
+    def panic_on_the_helper(number):
+        both.wait(10)
+        if threading.current_thread() is not threading.main_thread():
+            raise Panic
+        return number
+
+    monkeypatch.setenv("CROSSENTROPY_THREADS", "2")
+    both = threading.Barrier(2)
+    with pytest.raises(Panic):
+        Held([1, 2]).sum(panic_on_the_helper)
+
+
+def test_a_thread_can_sum_after_the_main_one_has_ended(monkeypatch):
+    script = """
+import threading
+from crossentropy.core.blocks import Held
+Held([1, 2]).sum(abs)
+threading.Thread(target=lambda: (threading.main_thread().join(), print(Held([3, 4]).sum(abs)))).start()
+"""
+    monkeypatch.setenv("CROSSENTROPY_THREADS", "2")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "7\n"
 
 
 def test_many_callers_leave_blas_as_they_found_it():

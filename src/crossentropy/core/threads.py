@@ -4,8 +4,8 @@ import contextvars
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -40,10 +40,12 @@ def in_order(task: Callable[[int], Result], count: int, receive: Callable[[Resul
         return
     team = _Team(task, count, receive)
     with serial_blas():
-        futures = [_pool().submit(contextvars.copy_context().run, team.work) for _ in range(helpers)]
         try:
+            with suppress(RuntimeError):  # No thread is to be had under a limit, or once the main one ends.
+                for _ in range(helpers):
+                    _pool().submit(contextvars.copy_context().run, team.work)
             contextvars.copy_context().run(team.work)
-            wait([future for future in futures if not future.cancel()])
+            team.wait()
         finally:
             team.stop.set()
     if team.failures:
@@ -69,20 +71,35 @@ class _Team:
         self.task, self.receive = task, receive
         self.tickets = iter(range(count))
         self.early: dict[int, Any] = {}
-        self.failures: dict[int, Exception] = {}
-        self.due = 0
-        self.lock, self.stop = threading.Lock(), threading.Event()
+        self.failures: dict[int, BaseException] = {}
+        self.due = self.working = 0
+        self.lock, self.stop = threading.Condition(), threading.Event()
 
     def work(self) -> None:
         _stop.set(self.stop)
-        while not self.stop.is_set() and (index := next(self.tickets, None)) is not None:
-            try:
-                self._deliver(index, self.task(index))
-            except _AbandonedError:
-                return
-            except Exception as failure:
-                self.failures[index] = failure
-                self.stop.set()
+        with self.lock:
+            self.working += 1
+        try:
+            while not self.stop.is_set() and (index := next(self.tickets, None)) is not None:
+                self._attempt(index)
+        finally:
+            with self.lock:
+                self.working -= 1
+                self.lock.notify()
+
+    def wait(self) -> None:
+        """For those who have begun. A helper who comes later finds nothing left to do."""
+        with self.lock:
+            self.lock.wait_for(lambda: not self.working)
+
+    def _attempt(self, index: int) -> None:
+        try:
+            self._deliver(index, self.task(index))
+        except _AbandonedError:
+            pass
+        except BaseException as failure:  # A panic in Polars is no Exception.
+            self.failures[index] = failure
+            self.stop.set()
 
     def _deliver(self, index: int, result: Any) -> None:
         with self.lock:
