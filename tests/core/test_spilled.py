@@ -4,6 +4,7 @@ from scipy.sparse import random_array
 
 from crossentropy import InputError
 from crossentropy.core.blocks import Held
+from crossentropy.core.jit import readonly
 from crossentropy.core.memory import memory_limit
 from crossentropy.core.spilled import Keeper, Spilled
 
@@ -25,6 +26,12 @@ def stores(blocks):
 def test_an_array_comes_back_as_it_went(array):
     (found,) = spilled([{"array": array}])
     np.testing.assert_array_equal(found["array"], array, strict=True)
+
+
+def test_a_read_only_array_stays_so():
+    """Otherwise every kernel would be compiled a second time."""
+    blocks = spilled([MATRIX]).map(lambda array: (array, readonly(array), readonly(array + 1)))
+    assert blocks.sum(lambda arrays: [each.flags.writeable for each in arrays]) == [True, False, False]
 
 
 def test_sparse_matrices_and_long_lists_come_back():

@@ -108,9 +108,12 @@ class _View(NamedTuple):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     dtype: np.dtype[Any]
+    writeable: bool  # Part of a kernel's signature, so a change would compile the kernel again.
 
     def array(self) -> Array:
-        return np.ndarray(self.shape, self.dtype, self.extent.mapped(), self.offset, self.strides)
+        array: Array = np.ndarray(self.shape, self.dtype, self.extent.mapped(), self.offset, self.strides)
+        array.flags.writeable = self.writeable
+        return array
 
 
 class _Record(NamedTuple):
@@ -149,12 +152,13 @@ def _existing_view(array: Array) -> _View | None:
     if not isinstance(base, _Mapping):
         return None
     offset = array.ctypes.data - np.frombuffer(base, np.uint8).ctypes.data
-    return _View(base.extent, offset, array.shape, array.strides, array.dtype)
+    return _View(base.extent, offset, array.shape, array.strides, array.dtype, array.flags.writeable)
 
 
 def _new_view(array: Array, store: _Store) -> _View:
     whole = array if array.flags.forc else array.copy("K")
-    return _View(store.put(whole.ravel("K").view(np.uint8)), 0, whole.shape, whole.strides, whole.dtype)
+    extent = store.put(whole.ravel("K").view(np.uint8))
+    return _View(extent, 0, whole.shape, whole.strides, whole.dtype, array.flags.writeable)
 
 
 def _restored(record: Any) -> Any:
