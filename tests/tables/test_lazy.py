@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from itertools import pairwise
 
 import dask
@@ -57,9 +58,7 @@ def client(cluster):
 def awkward(frame):
     """Each partition has the types that its own rows suggest, as when it is read from its own file."""
     parts = [frame[start:stop] for start, stop in pairwise(CUTS)]
-    parts = [part if part.note.notna().any() else part.assign(note=np.nan) for part in parts]
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed([*map(dask.delayed, parts)], meta=frame[:0], verify_meta=False)
+    return in_parts(*(part if part.note.notna().any() else part.assign(note=np.nan) for part in parts))
 
 
 @pytest.fixture(params=["disk", "threads", "cluster"])
@@ -169,6 +168,37 @@ def test_rows_of_no_fixed_order_stay_together():
     assert first.blocks.sum(lambda left, right: (left.numbers != right.numbers).sum(), second.blocks) == 0
 
 
+@pytest.mark.parametrize("mixed", ["shuffle", "join", "sort"])
+def test_dask_rows_of_no_fixed_order_stay_with_their_predictions(frame, mixed):
+    rows = dd.from_pandas(frame[["x", "count", "y"]], npartitions=8)
+    counts = dd.from_pandas(pd.DataFrame({"count": range(99)}), npartitions=3)
+    rows = {
+        "shuffle": rows.shuffle("count"),
+        "join": rows.merge(counts, on="count", broadcast=False),
+        "sort": rows.sort_values("count"),
+    }[mixed]
+    model = ce.LogisticRegression().fit(frame[["x"]], frame.y)
+    expected = ce.log_loss(frame.y, model.predict_proba(frame), classes=model.classes_)
+    for y in rows.y, rows.y.repartition(npartitions=2):
+        found = ce.log_loss(y, model.predict_proba(rows[["x"]]), classes=model.classes_)
+        assert found == pytest.approx(expected)
+
+
+def in_parts(*parts):
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed([*map(dask.delayed, parts)], meta=parts[0][:0], verify_meta=False)
+
+
+def test_partitions_are_matched_by_the_names_of_their_columns(frame):
+    X = frame[FEATURES]
+    (found,), (expected,) = tabulate({"X": in_parts(X[:500], X.iloc[500:, ::-1])}), tabulate({"X": X})
+    assert found.schema == expected.schema
+    for field in 0, 1:
+        np.testing.assert_array_equal(*(np.vstack([b[field] for b in t.blocks]) for t in (found, expected)))
+    with pytest.raises(ce.InputError, match="Some partitions have 'note' and others do not"):
+        tabulate({"X": in_parts(X[:500], X[500:].drop(columns="note"))})
+
+
 def test_text_of_too_many_levels_is_an_identifier(monkeypatch):
     monkeypatch.setattr(partitions, "MOST_LEVELS", 50)
     keys = pd.Series([*map(str, range(99)), None])
@@ -178,12 +208,8 @@ def test_text_of_too_many_levels_is_an_identifier(monkeypatch):
 
 
 def test_partitions_that_disagree_are_refused():
-    parts = [dask.delayed(pd.DataFrame({"a": values})) for values in ([1.5], ["word"])]
-    with (
-        dask.config.set({"dataframe.convert-string": False}),
-        pytest.raises(ce.InputError, match="numbers in one"),
-    ):
-        tabulate({"X": dd.from_delayed(parts, meta={"a": object}, verify_meta=False)})
+    with pytest.raises(ce.InputError, match="numbers in one"):
+        tabulate({"X": in_parts(pd.DataFrame({"a": [1.5]}), pd.DataFrame({"a": ["word"]}))})
 
 
 def test_an_error_on_a_worker_names_the_row_of_the_whole_table(client, frame):
@@ -213,6 +239,20 @@ def test_the_commands_on_a_folder(frame, cluster, tmp_path, monkeypatch, capsys,
     assert run(["score", "scored", "--outcome", "y", *where]) == 0
     assert f"{ce.log_loss(frame.y, expected, positive='yes'):.4f}" in capsys.readouterr().out
     assert sorted(os.listdir()) == ["all.csv", "all.parquet", "model", "parts", "scored"]  # noqa: PTH208
+
+
+def test_an_idle_worker_takes_no_blocks_from_a_busy_one(client):
+    busy = min(client.nthreads())
+    blocks = Remote(client, client.map(float, [0.1] * 8, workers=[busy], pure=False))
+    slept = blocks.map(time.sleep)
+    assert slept.sum(bool) == 0
+    assert set(map(tuple, client.who_has([*blocks.futures, *slept.futures]).values())) == {(busy,)}
+
+
+def test_only_small_blocks_are_handed_over(client):
+    blocks = Remote(client, [-1, -2]).map(abs)
+    assert blocks.nearby(100).items == [1, 2]
+    assert blocks.nearby(1e9) is blocks
 
 
 def test_a_fit_outlives_a_worker(client, frame, monkeypatch):

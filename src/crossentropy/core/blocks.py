@@ -37,6 +37,13 @@ class Blocks(ABC, Generic[Item]):
     def sum(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Combine the blocks' results with `add`, first block first."""
 
+    def nearby(self, size: float) -> "Blocks[Item]":
+        """The same blocks of `size` bytes in all, for work of thousands of passes.
+
+        A cluster takes milliseconds over the least of sums, so it hands over blocks that are small.
+        """
+        return self
+
     def room(self) -> int | None:
         """The bytes of rows that one of `tasks` may hold, or None where all rows are in memory anyway."""
         return None

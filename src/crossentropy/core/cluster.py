@@ -6,6 +6,7 @@ its worker dies.
 
 import pickle
 import sys
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -14,10 +15,12 @@ from typing import Any
 
 from crossentropy.core.blocks import Blocks, Held, Item, Result, add
 from crossentropy.core.errors import InputError
-from crossentropy.core.memory import table_room
+from crossentropy.core.memory import TABLE_SHARE, table_room
 from crossentropy.core.threads import serial_blas
 
 _FAN_IN = 32  # The most results that one task, or the caller, adds up.
+_SMALL = 2**24  # No more bytes than the sample that starts a large logistic fit.
+_STAYING = "split-stage"  # Idle workers steal tasks and copy their inputs, but Dask exempts this prefix.
 
 
 def current_client() -> Any:
@@ -57,6 +60,12 @@ def connected(address: str) -> Iterator[Any]:
             raise OSError(f"The cluster at {address} gave up the work ({error})") from None
 
 
+def new_keys(name: str, count: int, stay: bool) -> list[tuple[Any, ...]]:
+    """Keys for one task a block. Those that `stay` run where their input is."""
+    group = f"{_STAYING}-{name}_{uuid.uuid4().hex}" if stay else f"{name}-{uuid.uuid4().hex}"
+    return [(group, place) for place in range(count)]
+
+
 class Remote(Blocks[Item]):
     """Blocks that stay on their workers. Functions and arguments go to them, and only sums come back."""
 
@@ -81,9 +90,14 @@ class Remote(Blocks[Item]):
             futures = self.client.map(_total, groups, pure=False)
         return _total(self._gathered(futures))
 
+    def nearby(self, size: float) -> Blocks[Item]:
+        return Held(self._gathered(self.futures)) if size <= _SMALL else self
+
     def room(self) -> int:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        shares = ((each["memory_limit"] // 8 or table_room()) // each["nthreads"] for each in workers)
+        shares = (
+            (each["memory_limit"] // TABLE_SHARE or table_room()) // each["nthreads"] for each in workers
+        )
         return int(min(shares, default=table_room()))
 
     def tasks(
@@ -97,11 +111,11 @@ class Remote(Blocks[Item]):
             for index in range(first, min(first + threads, count)):
                 job = _job(partial(_work_on_sum, work), (index, *arguments))
                 pieces = self._submit(take, (index, *arguments))
-                futures.append(self.client.submit(job, pieces, key=f"member-{pieces[0].key}"))
+                futures.append(self.client.submit(job, pieces, key=f"member-{uuid.uuid4().hex}"))
             results += self._gathered(futures)
         return results
 
-    def _gathered(self, futures: list[Any]) -> list[Any]:
+    def _gathered(self, futures: Sequence[Any]) -> list[Any]:
         """Of several failures the earliest block's is raised, whichever happens first."""
         try:
             return self.client.gather(futures)
@@ -111,7 +125,9 @@ class Remote(Blocks[Item]):
     def _submit(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
         own = [each.items if isinstance(each, Held) else each.futures for each in arguments if _split(each)]
         name = getattr(function, "__name__", "block").strip("_")
-        return self.client.map(_job(function, arguments), self.futures, *own, key=name, pure=False)
+        held = any(isinstance(each[0], sys.modules["distributed"].Future) for each in (self.futures, *own))
+        keys = new_keys(name, len(self), stay=held)
+        return self.client.map(_job(function, arguments), self.futures, *own, key=keys)
 
 
 def _split(argument: object) -> bool:

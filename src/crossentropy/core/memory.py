@@ -9,12 +9,12 @@ from crossentropy.core.errors import InputError
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT]?)(?:i?B)?\s*", re.IGNORECASE)
 _UNKNOWN = 8 * 2**30
-_TABLE_SHARE = 8  # Models make encoded copies and samples, and the interpreter needs its part.
+TABLE_SHARE = 8  # Models make encoded copies and samples, and the interpreter needs its part.
 
 
 def table_room() -> int:
     """The size in bytes past which a table goes to disk."""
-    return memory_limit() // _TABLE_SHARE
+    return memory_limit() // TABLE_SHARE
 
 
 def memory_limit() -> int:

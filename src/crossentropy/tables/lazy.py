@@ -1,12 +1,11 @@
 """Tables that are not in memory: Polars LazyFrames, Dask collections, and columns of large files."""
 
 import math
-import uuid
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from crossentropy.core.cluster import Remote, current_client
+from crossentropy.core.cluster import Remote, current_client, new_keys
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.core.memory import table_room
@@ -85,40 +84,39 @@ def _from_polars(arguments: dict[str, Any], categorical: Collection[str]) -> lis
 
 
 def _from_dask(arguments: dict[str, Any], categorical: Collection[str]) -> list[Table]:
-    """Several are not optimised apart, which could shuffle each one's rows in another way."""
-    parts = {name: _partitions(data, name, optimise=len(arguments) == 1) for name, data in arguments.items()}
-    if len(set(map(len, parts.values()))) == 1:
-        return _computed(parts, categorical)
-    apart = enumerate(parts.items())
-    return [_computed({name: each}, () if place else categorical)[0] for place, (name, each) in apart]
-
-
-def _partitions(data: Any, name: str, optimise: bool) -> list[Any]:
-    if data.ndim not in (1, 2):
-        raise InputError(f"{name} must be a column of values or a table of rows, not {data.ndim} dimensions.")
-    if not hasattr(data, "numblocks"):
-        return list(data.to_delayed(optimize_graph=optimise))
-    rows = data.rechunk({1: -1}) if data.numblocks[1:] > (1,) else data
-    return list(rows.to_delayed(optimize_graph=optimise).ravel())
-
-
-def _computed(parts: dict[str, list[Any]], categorical: Collection[str]) -> list[Table]:
-    """On the caller's client, or without one on this machine's threads."""
+    """All in one graph, on the caller's client or else on this machine's threads."""
     from dask.task_spec import Task, TaskRef
     from dask.threaded import get
 
-    client, keeper = current_client(), Keeper(table_room())
-    graph = _graph(each[0] for each in parts.values())
-    convert = partial(_named_wholes, list(parts), categorical)
-    name, rows = f"ingest-{uuid.uuid4().hex}", list(zip(*parts.values(), strict=True))
-    keys = [(name, place) for place in range(len(rows))]
-    for key, together in zip(keys, rows, strict=True):
-        task = Task(key, convert, *(TaskRef(part.key) for part in together))
-        graph[key] = task if client else Task(key, partial(_kept, keeper), task)
+    parts = {name: _partitions(data, name, alone=len(arguments) == 1) for name, data in arguments.items()}
+    side_by_side = len(set(map(len, parts.values()))) == 1
+    groups = [list(parts)] if side_by_side else [[name] for name in parts]
+    graph, client = _graph(each[0] for each in parts.values()), current_client()
+    keeper = Keeper(table_room())
+    keys: list[list[Any]] = []
+    for names in groups:
+        convert = partial(_named_wholes, names, () if keys else categorical)
+        keys.append(own := new_keys("ingest", len(parts[names[0]]), stay=True))
+        for place, key in enumerate(own):
+            task = Task(key, convert, *(TaskRef(parts[name][place].key) for name in names))
+            graph[key] = task if client else Task(key, partial(_kept, keeper), task)
     report("Reading")
-    return reconciled_each(
-        Remote(client, client.get(graph, keys, sync=False)) if client else keeper.blocks(get(graph, keys))
-    )
+    results = client.get(graph, keys, sync=False) if client else get(graph, keys)
+    wholes = [Remote(client, each) if client else keeper.blocks(each) for each in results]
+    return [table for each in wholes for table in reconciled_each(each)]
+
+
+def _partitions(data: Any, name: str, alone: bool) -> list[Any]:
+    """Only what stands `alone` is optimised.
+
+    Dask would give each collection a join or a shuffle of its own, and those leave rows in no fixed order.
+    """
+    if data.ndim not in (1, 2):
+        raise InputError(f"{name} must be a column of values or a table of rows, not {data.ndim} dimensions.")
+    if not hasattr(data, "numblocks"):
+        return list(data.to_delayed(optimize_graph=alone))
+    rows = data.rechunk({1: -1}) if data.numblocks[1:] > (1,) else data
+    return list(rows.to_delayed(optimize_graph=alone).ravel())
 
 
 def _graph(parts: Iterable[Any]) -> dict[Any, Any]:
@@ -146,13 +144,13 @@ def _dask_array(apply: Callable[[Any], Array], data: Any, empty: Array) -> Any:
     from dask.array import Array as DaskArray
     from dask.task_spec import Task, TaskRef
 
-    parts, name = _partitions(data, "X", optimise=True), f"predict-{uuid.uuid4().hex}"
-    graph = _graph(parts[:1])
-    for place, part in enumerate(parts):
-        key = (name, place, 0)[: 1 + empty.ndim]
-        graph[key] = Task(key, apply, TaskRef(part.key))
+    parts = _partitions(data, "X", alone=False)  # The outcomes may yet be set beside these predictions.
+    keys = [(*key, 0)[: 1 + empty.ndim] for key in new_keys("predict", len(parts), stay=False)]
+    graph = _graph(parts[:1]) | {
+        key: Task(key, apply, TaskRef(part.key)) for key, part in zip(keys, parts, strict=True)
+    }
     counts = data.chunks[0] if hasattr(data, "numblocks") else (math.nan,) * len(parts)
-    return DaskArray(graph, name, (counts, empty.shape[1:])[: empty.ndim], meta=empty)
+    return DaskArray(graph, keys[0][0], (counts, empty.shape[1:])[: empty.ndim], meta=empty)
 
 
 def _applied(function: Callable[[Any], Array], empty: Array, rows: Any) -> Array:

@@ -46,9 +46,9 @@ class _Contents:
 
     def __add__(self, other: "_Contents") -> "_Contents":
         """Adds in place: copying the levels for every partition would take quadratic time."""
-        if list(self.kinds) != list(other.kinds):
+        if odd := sorted(self.kinds.keys() ^ other.kinds.keys()):
             raise InputError(
-                f"Partitions differ in columns: {listing(self.kinds)} and {listing(other.kinds)}."
+                f"Some partitions have {listing(odd)} and others do not. All need the same columns."
             )
         for name, kinds in other.kinds.items():
             self.kinds[name] |= kinds
