@@ -69,8 +69,9 @@ def quantiles(
         starts, ends, slots = _distinct_intervals(low[open_], high[open_])
         search = _Search(columns[open_], starts, ends)
         if totals is not None and _few_left(held[open_] / totals[open_], rows):
-            for column, *parts in zip(open_, *blocks.sum(_gather, read, search, *arguments), strict=True):
-                _settle(*map(np.concatenate, parts), low[column], high[column], ranks[column])
+            gathered = blocks.sum(_gather, read, search, *arguments)
+            for j, values, weights in zip(open_, *gathered, strict=True):
+                _settle(np.concatenate(values), np.concatenate(weights), low[j], high[j], ranks[j])
             break
         budget = min(_BINS_IN_ALL // len(open_), _BINS_A_COLUMN, 2 * rows)
         bits = max(budget // starts.shape[1], 8).bit_length() - 1
@@ -113,7 +114,8 @@ def _cells(item: Any, read: Callable[..., Any], search: _Search, *arguments: Any
 def _histogram(item: Any, read: Callable[..., Any], search: _Search, bits: int, *arguments: Any) -> Histogram:
     shape = (*search.starts.shape, 2**bits)
     found = Histogram(np.zeros(shape), np.full(shape, np.inf), np.full(shape, -np.inf))
-    _tally(*_cells(item, read, search, *arguments), bits, found.weight, found.least, found.most)
+    values, weights, starts, ends = _cells(item, read, search, *arguments)
+    _tally(values, weights, starts, ends, bits, found.weight, found.least, found.most)
     return found
 
 
