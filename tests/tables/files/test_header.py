@@ -46,9 +46,10 @@ def test_titles_are_skipped_and_named(read, title):
         assert read(title + CLEAN) == EXPECTED
 
 
-def test_a_title_above_text_alone(read):
+@pytest.mark.parametrize("title", ["Survey,,\n", "Survey,,\nExported by,me,\n,,\n"])
+def test_a_title_above_text_alone(read, title):
     with pytest.warns(Remark):
-        assert read("Survey,\na,b\nx,y\n") == {"a": ["x"], "b": ["y"]}
+        assert read(title + "a,b,c\nx,y,z\n") == {"a": ["x"], "b": ["y"], "c": ["z"]}
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "gbk"])
@@ -64,7 +65,10 @@ def test_another_encoding_is_asked_for(read, encoding):
     ("content", "message", "option"),
     [
         (CLEAN + "0.5,4", "line 5 looks like a note, or a row that was cut short", "last_row"),
-        (CLEAN + "Total,60,\n\nSource: a survey,,\n", "line 7 looks like a note", "last_row"),
+        (CLEAN + "Total,60,\n\nSource: a survey,,\n", "line 5 looks like a row of totals", "last_row"),
+        (CLEAN + "\nSource: a survey,,\n", "line 6 looks like a note", "last_row"),
+        (CLEAN + "Total (all),60,\nEnd,,\nOffice,,\n", "line 5 looks like a row of totals", "last_row"),
+        (CLEAN.replace("\n", "\n$,-,\n", 1), "line 2 looks like a row of units", "first_row"),
         (CLEAN + "Total,60,\n", "line 5 looks like a row of totals", "last_row"),
         (CLEAN.replace("\n", "\nkg,cm,\n", 1), "line 2 looks like a row of units", "first_row"),
         (CLEAN.replace("\n", "\n-,-,\n", 1), "line 2 looks like a row of units", "first_row"),
@@ -75,6 +79,13 @@ def test_a_row_that_is_not_data(read, content, message, option):
     with pytest.raises(InputError, match=message):
         read(content)
     assert read(content, **{option: "skip"}) == EXPECTED
+
+
+def test_sums_need_no_label(read):
+    rows = "kind,x,y\n" + "a,1.5,0\nb,2,1\n" * 20
+    with pytest.raises(InputError, match="line 42 looks like a row of totals"):
+        read(rows + ",70,20\n")
+    assert read(rows + ",70,1\n")["y"][-1] == 1
 
 
 def test_a_firm_called_total_can_be_kept(read):

@@ -109,12 +109,19 @@ def _is_header(record: Record, below: list[Record]) -> bool:
 
 
 def _fuller_header_follows(record: Record, below: list[Record]) -> bool:
-    """Whether the next fuller row has words above numbers, and comes at once or after an empty line."""
+    """Whether the next fuller row has only words, and comes at once or after an empty line.
+
+    It must stand above numbers, or else open a block of its own.
+    """
     place = next((place for place, each in enumerate(below) if each.filled > record.filled), None)
     if place is None or any(map(is_number, below[place].cells)):
         return False
-    set_off = place == 0 or below[place].line > below[place - 1].line + 1
-    return set_off and bool(text_over_numbers(below[place], below[place + 1 :]))
+    fuller, rest = below[place], below[place + 1 :]
+    set_off = fuller.line > [record, *below][place].line + 1
+    if (set_off or place == 0) and text_over_numbers(fuller, rest):
+        return True
+    adjoining = any(each.line == fuller.line + 1 and each.filled > record.filled for each in rest[:1])
+    return set_off and adjoining and bool(record.cells[0].strip())
 
 
 def _names(header: list[str], dialect: Dialect) -> list[str]:

@@ -1,6 +1,7 @@
 """Rows at the edges of a table that are not data: units above, totals and notes below."""
 
 import re
+from contextlib import suppress
 
 from crossentropy.core.errors import InputError
 from crossentropy.tables.files.delimited import Dialect, Record
@@ -9,8 +10,13 @@ from crossentropy.tables.files.pieces import RowChoice
 
 _TAIL = 2**16
 _COMPARED = 40
+_TRAILING = 10  # Totals and notes are among this many last rows.
+_LEAST_SUMMED = 10
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s?%?")
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?i)((grand |sub-?)?totals?|sum|summe|gesamt(ergebnis|summe)?|totaal|totale|合计|总计|合計)"
+    r"( ?[:(].*| \d+| all| general| général)?"
+)
 _UNIT = re.compile(r"[(\[].*[)\]]|-*")
 
 
@@ -31,12 +37,9 @@ def last_byte(dialect: Dialect, first: int, size: int, choice: RowChoice) -> int
     data = dialect.read(origin, size)
     tail = [record for record in dialect.records(data) if record.filled]
     if tail and choice == "skip":
-        last = tail.pop()
-        while tail and _oddity(tail[-1], tail[:-1], len(dialect.columns)):
-            last = tail.pop()
-        return origin + last.offset
-    if tail and not choice and (what := _oddity(tail[-1], tail[:-1], len(dialect.columns))):
-        raise _question(dialect, origin, tail[-1], what, "--last-row")
+        return origin + (_trailer(tail[:-1], len(dialect.columns)) or tail[-1:])[0].offset
+    if not choice and (found := _trailer(tail, len(dialect.columns))):
+        raise _question(dialect, origin, *found, "--last-row")
     return origin + len(data.rstrip(b"\r\n"))
 
 
@@ -63,9 +66,20 @@ def _question(dialect: Dialect, start: int, record: Record, what: str, option: s
     )
 
 
+def _trailer(tail: list[Record], width: int) -> tuple[Record, str] | None:
+    """The row at which totals and notes begin, and what it looks like. Rows of one cell may follow it."""
+    found = None
+    for place in reversed(range(len(tail))[-_TRAILING:]):
+        if what := _oddity(tail[place], tail[:place], width):
+            found = tail[place], what
+        elif tail[place].filled > 1 or width < 3:
+            break
+    return found
+
+
 def _oddity(record: Record, above: list[Record], width: int) -> str | None:
     """What a last row looks like, if not like those above it."""
-    if _is_totals(record, above):
+    if _is_labelled_total(record, above) or _is_sum(record, above):
         return "a row of totals"
     usual = [row for row in above if row.filled > 1]
     if 2 * len(usual) <= len(above) or not record.closed:
@@ -84,10 +98,30 @@ def _is_units(record: Record, below: list[Record]) -> bool:
     bracketed = all(_UNIT.fullmatch(cell.strip()) for cell in record.cells) and not any(
         _UNIT.fullmatch(cell.strip()) for cell in below[0].cells if cell.strip()
     )
-    return bracketed or len(text_over_numbers(record, below)) > (record.filled > 1)
+    named = [cell for cell in record.cells if not _UNIT.fullmatch(cell.strip())]
+    return bracketed or len(text_over_numbers(record, below)) > (len(named) > 1)
 
 
-def _is_totals(record: Record, above: list[Record]) -> bool:
+def _is_sum(record: Record, above: list[Record]) -> bool:
+    """Whether a row has gaps, and each of its numbers is as large as all those above it together."""
+    if not above or record.filled >= above[-1].filled:
+        return False
+    totals = {place: size for place, cell in enumerate(record.cells) if (size := _size(cell))}
+    for place, total in totals.items():
+        parts = [size for row in above if (size := _size("".join(row.cells[place : place + 1])))]
+        if len(parts) < _LEAST_SUMMED or not 0 < 0.99 * sum(parts) <= total:
+            return False
+    return bool(totals)
+
+
+def _size(cell: str) -> float:
+    """A number with either decimal mark; 0 for anything else."""
+    with suppress(ValueError):
+        return float(cell.replace(",", "."))
+    return 0.0
+
+
+def _is_labelled_total(record: Record, above: list[Record]) -> bool:
     words = [cell.strip() for cell in record.cells if cell.strip() and not is_number(cell)]
     labels = [word for word in words if _TOTAL.fullmatch(word)]
     return bool(above and labels) and not any(labels[0] in each.cells for each in above)
