@@ -17,6 +17,8 @@ def column(*cells):
     [
         (["1", "2.0", "3e2", ""], [1, 2, 300, None]),
         (["1.5", "NA", "n/a", "?", "#DIV/0!", "-", "null"], [1.5, *[None] * 6]),
+        (["1.5", "#NV", "#WERT!", "Err:502", "####"], [1.5, *[None] * 4]),
+        (["₹12", "₹0.5"], [12.0, 0.5]),
         (["65%", "0.7 %", "100%"], [0.65, 0.007, 1.0]),
         (["$1,200.50", "-$3"], [1200.5, -3.0]),
         (["1.234,5", "2"], [1234.5, 2.0]),
@@ -49,6 +51,8 @@ def test_forms(read, cells, values):
     [
         (["5", "1,234"], "'1,234' in line 3.*--decimal", {"decimal": "."}, [5, 1234]),
         (["5", "1,234"], "--decimal", {"decimal": ","}, [5, 1.234]),
+        (["850", "1.234"], "--decimal", {"decimal": ","}, [850, 1234]),
+        (["850", "1.234"], "--decimal", {"decimal": "."}, [850, 1.234]),
         (["01/02/2023"], "--dates", {"dates": "dmy"}, DAYS[1:]),
         (["02/01/2023"], "--dates", {"dates": "mdy"}, DAYS[1:]),
         (
@@ -80,11 +84,31 @@ def test_the_rest_of_the_file_shows_the_decimal_mark(read):
         read("a;b\n1.234;0,5\n")
 
 
-def test_numbers_never_become_categories_silently(read):
+@pytest.mark.parametrize("form", ["{} kg", "{}.5x", "{}min", "USD {}", "R$ {},50", "{}元", "1,23,4{:02}"])
+def test_numbers_never_become_categories_silently(read, form):
     with pytest.raises(InputError, match="with a unit"):
-        read(column(*(f"{weight} kg" for weight in range(50))))
-    with pytest.warns(Remark, match="'3\\+' in line 5.*categories"):
-        assert set(read(column(*["0", "1", "2", "3+"] * 5))["x"]) == {"0", "1", "2", "3+"}
+        read(column(*map(form.format, range(50))))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [0, 1, 2, "3+"] * 5,
+        [*[4, 6, 8] * 5, "rotary"],
+        [*range(2, 11), *"JQKA"] * 4,
+        [*range(99), "7a", "7b", "c16"],
+    ],
+    ids=["scale", "cylinders", "cards", "codes"],
+)
+def test_scales_and_codes_are_categories_with_a_note(read, cells):
+    with pytest.warns(Remark, match="among numbers.*taken as categories"):
+        assert read(column(*cells))["x"] == list(map(str, cells))
+
+
+@pytest.mark.parametrize("cells", [[*[0, 1] * 9, "unknown"], [*[1, 2, 3] * 9, "2 kg"], [*range(99), "7a"]])
+def test_a_slip_makes_no_categories(read, cells):
+    with pytest.raises(InputError, match="Correct the cell"):
+        read(column(*cells))
 
 
 def test_missing_replaces_the_markers(read):

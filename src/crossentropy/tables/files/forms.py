@@ -11,11 +11,13 @@ import polars as pl
 from crossentropy.core.errors import InputError
 from crossentropy.tables.files.pieces import Reading
 
-UNITS = "%$€£¥"
+UNITS = "%$€£¥₹₩₽₺₪"
 FORMULA = r"[=+\-@\t\r]"  # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
 
 _ERROR = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$"
-NO_VALUE = r"(?i)^(n/?a|n\.a\.?|nan|nat|null|none|<na>|\\n|\?|\.|[-\u2013\u2014]+|#\S+[!?])$"
+NO_VALUE = (
+    r"(?i)^(n/?a|n\.a\.?|nan|nat|null|none|<na>|\\n|\?|\.|[-\u2013\u2014]+|#\S+[!?]|#+|#n/?[bdv]|err:\d+)$"
+)
 _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p")
 _ISO = {"0000-00-00": "%Y-%m-%d"} | {f"0000-00-00{gap}00:00:00": f"%Y-%m-%d{gap}%H:%M:%S%.f" for gap in " T"}
 _NAMED_MONTHS = ("%d %B %Y", "%B %d %Y")

@@ -10,19 +10,23 @@ from crossentropy.core.errors import InputError
 from crossentropy.tables.files.forms import NUMBERS, PARSERS, Form, is_no_value, tidy, units, without_unit
 from crossentropy.tables.files.pieces import Reading
 
-_SCALE = 12  # A column with no more different values than this loses little as categories.
+_SCALE = 15  # A column with no more different values than this loses little as categories.
 _CODES = 20  # With more different strays than this, and many of them, the numbers are codes too.
-_QUANTITY = (
-    r"^[(<>~\u2264\u2265]?\s?[-+\u2212]?[%$€£¥]?\s?\d+([.,]\d{3})*([.,]\d+)?"
-    r"(\s?[-)%$€£¥°]\p{L}?|\s\p{L}[\p{L}/²³.]{0,11}|[kmcµ]?[gml]|lbs?|[kKM])?$"
-)
+_LEAST_CODES = 3  # This many different cells such as 207a or c168 are no slips of the hand.
+_QUANTITY = r"""(?x)
+    ^[(<>~\u2264\u2265]?\s?[-+\u2212]? (%|\p{Lu}{0,2}\p{Sc}|(USD|EUR|GBP|CHF|JPY|CNY|INR|Rs\.?|kr\.?)\s)?\s?
+    \d+ ((,\d\d)*[.,]\d{3})* ([.,]\d+)?
+    ( \s?[-)%°\p{Sc}]\p{L}? | \s\p{L}[\p{L}/²³.%]{0,11} | [.,]\d+\p{L}[\p{L}/²³]{0,5} | \p{Han}{1,2}
+    | [kmcµ]?[gml] | [kKM] | lbs?|oz|ft|in|mph | h|hrs?|min|ms|yrs? | [kKMG]B|kWh? )?$"""
+_CODE = r"^(\p{L}{1,3}-?\d+|\d+-?\p{L})$"
 
 
 class Group(NamedTuple):
     """The cells of one column and piece that fit the same forms, and the first of them.
 
     Beside forms, `traits` may have "gap" (n/a and the like), "twofold" (two forms give different values),
-    "long" (more digits than a float holds) and "quantity" (a number, perhaps with a unit).
+    "long" (more digits than a float holds), "hundreds" (three bare digits), "quantity" (a number, perhaps
+    with a unit) and "code" (digits and a letter).
     """
 
     column: str
@@ -88,7 +92,7 @@ def decide(groups: list[Group], marks: set[str], place: Callable[[Group], str]) 
             "Pass --dates dmy or --dates mdy."
         )
     if twofold and {"point", "comma"} <= complete:
-        return _by_context(twofold, complete, marks, place)
+        return _by_context(twofold, groups, marks, place)
     if "integer" in complete and any("long" in group.traits for group in groups):
         return Verdict(Form("integer", unit))
     if "comma" in complete and marks == {"comma"}:
@@ -112,7 +116,9 @@ def _traits(values: pl.Series, reading: Reading) -> pl.DataFrame:
             "gap": is_no_value(values),
             "twofold": twofold,
             "long": values.str.len_bytes() > 15,
+            "hundreds": values.str.contains(r"^[1-9]\d\d$"),
             "quantity": values.str.contains(_QUANTITY),
+            "code": values.str.contains(_CODE) & ~values.str.contains(_QUANTITY),
         }
     )
 
@@ -135,12 +141,13 @@ def _cell(group: Group, place: Callable[[Group], str]) -> str:
 
 
 def _by_context(
-    twofold: Group, complete: set[str], marks: set[str], place: Callable[[Group], str]
+    twofold: Group, groups: list[Group], marks: set[str], place: Callable[[Group], str]
 ) -> Verdict:
-    """A column of cells such as 1,234 or 1.234."""
-    if "plain" in complete and marks != {"comma"}:
+    """A column of cells such as 1,234 or 1.234. Beside 850, the second is likely to be thousands too."""
+    dotted = "plain" in _complete(groups)
+    if dotted and ("point" in marks or not (marks or any("hundreds" in each.traits for each in groups))):
         return Verdict(Form("plain", twofold.unit))
-    if "plain" not in complete and marks == {"comma"}:
+    if not dotted and marks == {"comma"}:
         return Verdict(Form("comma", twofold.unit))
     raise InputError(
         f"{_cell(twofold, place)}, where the mark may be a decimal mark or stand between thousands. "
@@ -166,9 +173,8 @@ def _misfit(groups: list[Group], place: Callable[[Group], str]) -> Verdict:
     found = f"{_cell(strays[0], place)}, " + (
         f"among {among} such as {fit[0].value!r}" if fit else "with a unit"
     )
-    repeated = sum(group.cells for group in strays) >= 3 * _variety(strays)
-    scale = _variety(groups) <= _SCALE and (repeated or not fit)
-    if scale or (_variety(strays) > _CODES and _share(quantities, groups) < 0.8):
+    coded = _variety(strays) > _CODES and _share(quantities, groups) < 0.8
+    if coded or _are_codes(fit, strays) or _is_scale(fit, strays):
         return Verdict(Form("text"), f"{found}, so its values are taken as categories.")
     mend = (
         f"Correct the cell, or pass --missing {strays[0].value[:60]!r} if it marks a gap"
@@ -178,6 +184,23 @@ def _misfit(groups: list[Group], place: Callable[[Group], str]) -> Verdict:
     raise InputError(
         f"{found}. {mend}; or pass --categorical {groups[0].column!r} if the values are categories."
     )
+
+
+def _are_codes(fit: list[Group], strays: list[Group]) -> bool:
+    codes = [group for group in strays if "code" in group.traits]
+    return _variety(codes) >= _LEAST_CODES and all("integer" in group.traits for group in fit)
+
+
+def _is_scale(fit: list[Group], strays: list[Group]) -> bool:
+    """A few values that recur, such as 0, 1, 2, 3+. A rare one must be a word, as in 4, 6, 8, rotary."""
+    if _variety(fit) + _variety(strays) > _SCALE:
+        return False
+    worded = all(group.value.isalpha() and group.value != group.column for group in strays)
+    return not fit or _recur(strays) or (worded and _variety(fit) > 2 and _recur(fit))
+
+
+def _recur(groups: list[Group]) -> bool:
+    return sum(group.cells for group in groups) >= 3 * _variety(groups)
 
 
 def _share(some: list[Group], groups: list[Group]) -> float:

@@ -22,7 +22,7 @@ from crossentropy.tables.files.forms import FORMULA, PARSERS
 from crossentropy.tables.files.pieces import Piece
 from crossentropy.tables.files.reader import Reader
 
-_HARMLESS = r"(?i)^[-+]+$|^[-+]([$€£¥]?[\d.,'\s]*\d[.,]?(e[-+]?\d+)?\s?[%$€£¥]?|inf(inity)?)\s*$"
+_HARMLESS = r"(?i)^[-+]+$|^[-+](\p{Sc}?[\d.,'\s]*\d[.,]?(e[-+]?\d+)?\s?[%\p{Sc}]?|inf(inity)?)\s*$"
 _CANONICAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?$"
 _UNWRITTEN = (".xlsx", ".xls", ".xlsb", ".ods", ".gz", ".zip", ".json", ".safetensors")
 
