@@ -42,6 +42,14 @@ def test_the_librarys_error_gains_the_file_and_the_line(capsys):
     assert "Error: t.csv: Column 'x' holds infinity in line 34." in printed.err
 
 
+@pytest.mark.parametrize("line", ["fit --target y", "rank --target y", "score --outcome y", "measure x"])
+def test_a_header_alone(tmp_path, capsys, line):
+    (tmp_path / "t.csv").write_text("x,y\n")
+    command, *options = line.split()
+    assert run([command, "t.csv", *options]) == 2
+    assert "t.csv has a header, but no rows" in capsys.readouterr().err
+
+
 def test_an_output_may_not_be_the_input(capsys):
     assert run(["fit", "t.csv", "--target", "y", "-o", "./t.csv"]) == 2
     assert "also an input" in capsys.readouterr().err

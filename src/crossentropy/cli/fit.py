@@ -109,7 +109,8 @@ def examples_of(
         raise InputError(f"There are no columns to learn from beside the target {target!r}.")
     chosen = [name for name in text if name in names]
     labels, weights = table.column(target, text=target in text), table.column(weight) if weight else None
-    examples = read_examples(table.select(names, text=chosen), labels, weights, weight_kind, chosen)
+    columns = table.select(names, text=chosen, keys=True)
+    examples = read_examples(columns, labels, weights, weight_kind, chosen)
     return (
         examples
         if asked

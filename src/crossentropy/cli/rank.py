@@ -36,7 +36,7 @@ def rank(
     left_out = {target, *table.find_all(drop or [])}
     if not (names := [name for name in table.columns if name not in left_out]):
         raise InputError(f"There are no columns to rank beside the target {target!r}.")
-    X = table.select(names, text=[name for name in labels if name not in left_out])
+    X = table.select(names, text=[name for name in labels if name not in left_out], keys=True)
     y = table.column(target, text=target in labels)
     result = selection(X, y, select, base=base(bits)) if select else ranking(X, y, base=base(bits))
     if json:

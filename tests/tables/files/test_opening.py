@@ -115,10 +115,14 @@ def test_pieces_are_cut_between_records(saved, cell):
 
 def test_a_key_is_not_listed_but_text_that_repeats_later_is(saved, monkeypatch):
     monkeypatch.setenv("CROSSENTROPY_MEMORY", "1MB")
-    rows = "".join(f"{'' if n == 5 else f'k{n}'},u{n % 9000}\n" for n in range(12_000))
-    with open_table(saved("key,user\n" + rows)) as table:
-        (found,) = tabulate({"X": table.select(["key", "user"])})
-    assert found.schema.kinds == ("identifier", "category")
+    rows = "".join(
+        f"{'' if n == 5 else f'k{n}'},u{n % 9000},{'NA' if n % 4 else f'r{n}'}\n" for n in range(12_000)
+    )
+    with open_table(saved("key,user,remark\n" + rows)) as table:
+        (found,) = tabulate({"X": table.select(table.columns, keys=True)})
+        (asked,) = tabulate({"X": table.select(["key"])})
+    assert found.schema.kinds == ("identifier", "category", "category")
+    assert len(asked.schema.levels["key"]) == 11_999
     assert len(found.schema.levels["user"]) == 9000
     assert next(iter(found.blocks)).codes[4:7, 0].tolist() == [0, -1, 0]
 

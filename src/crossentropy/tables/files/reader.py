@@ -32,12 +32,16 @@ _SMALL = 2**24  # Up to this many bytes, a table is simply a frame.
 
 @dataclass(frozen=True)
 class Selection(Deferred):
-    """Columns that have not been read yet. Those in `text` are categories, as written; all may be renamed."""
+    """Columns that have not been read yet. Those in `text` are categories, as written; all may be renamed.
+
+    With `keys`, the caller has no use for identifiers, so their values are not listed.
+    """
 
     source: "Reader | None"
     columns: tuple[str, ...]
     text: frozenset[str]
     vector: bool
+    keys: bool = False
     renamed: tuple[str, ...] = ()
 
 
@@ -63,7 +67,7 @@ class Reader:
         """A selection in memory."""
         if not selection.columns:
             return pl.DataFrame()
-        frames, _ = self._read(selection.columns, selection.text, None)
+        frames, _ = self._read(selection.columns, selection.text, (), None)
         frame = pl.concat(frames, how="vertical_relaxed")
         self._check_case(selection, {cells.name: cells for cells in frame if cells.dtype == pl.String})
         return frame.to_series() if selection.vector else frame
@@ -76,7 +80,8 @@ class Reader:
             names = list(dict.fromkeys(name for each in selections for name in each.columns))
             text = {name for each in selections for name in each.text}
             shapes = {name: replace(each, source=None) for name, each in arguments.items()}
-            wholes, keys = self._read(names, text, partial(_wholes, shapes, categorical))
+            listed = {name for each in selections if not each.keys for name in each.columns}
+            wholes, keys = self._read(names, text, set(names) - listed, partial(_wholes, shapes, categorical))
             self._tables[request] = [_with_identifiers(table, keys) for table in reconciled_each(wholes)]
             for selection, table in zip(selections, self._tables[request], strict=True):
                 levels = table.schema.levels.items()
@@ -104,14 +109,18 @@ class Reader:
         return PLAIN if self.typed else self.forms.guess(name, keys)
 
     def _read(
-        self, names: Sequence[str], text: Collection[str], finish: Callable[[pl.DataFrame], Any] | None
+        self,
+        names: Sequence[str],
+        text: Collection[str],
+        keys: Collection[str],
+        finish: Callable[[pl.DataFrame], Any] | None,
     ) -> tuple[Blocks[Any], list[str]]:
-        """Each piece's frame, or finish(frame); and the columns that were only read as keys."""
+        """Each piece's frame, or finish(frame); and which of the possible `keys` were read as such."""
         self._check_present(names)
         all_text = not any(piece.typed for piece in self.pieces)
         shares = Held([place / len(self.pieces) for place in range(len(self.pieces))])
         while True:
-            forms = {name: TEXT if name in text else self._guess(name, finish is not None) for name in names}
+            forms = {name: TEXT if name in text else self._guess(name, name in keys) for name in names}
             doubtful = [name for name, form in forms.items() if form is None]
             if not doubtful:
                 report("Reading")

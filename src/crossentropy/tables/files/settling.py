@@ -35,7 +35,8 @@ class Forms:
             groups = self._groups[name]
             form, note = decide(groups, self._marks, lambda _: "")
             unrepeated = sum(each.distinct for each in groups) == sum(each.cells for each in groups)
-            if keys and form == TEXT and unrepeated and self.head[name].count() >= _LEAST_KEYS:
+            filled = (~self.head[name].is_in(self.reading.gaps)).sum() if keys and unrepeated else 0
+            if form == TEXT and filled >= max(_LEAST_KEYS, 0.9 * self.head.height):
                 form = KEY
             return None if note else form
         return None

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,16 +49,17 @@ class TableFile:
         )
         return list(dict.fromkeys(self.find(name) for several in split for name in several))
 
-    def select(self, names: Sequence[str], text: Collection[str] = ()) -> Any:
+    def select(self, names: Sequence[str], text: Collection[str] = (), keys: bool = False) -> Any:
         """Some columns, for any function of the library. Those in `text` are categories, as written.
 
         A small table gives a Polars frame. A large one is read when, and where, the function needs it.
+        `keys` says that the function passes over identifiers, which spares listing their values.
         """
-        return self._selected(names, text, vector=False)
+        return self._selected(replace(self.selection(names, text), keys=keys))
 
     def column(self, name: str, text: bool = False) -> Any:
         """One column of labels or numbers, for any function of the library."""
-        return self._selected([name], [name] if text else (), vector=True)
+        return self._selected(self.selection([name], [name] if text else (), vector=True))
 
     def selection(self, names: Sequence[str], text: Iterable[str] = (), vector: bool = False) -> Selection:
         """Some columns, not yet read. Their blocks will hold the rows of the reader's pieces."""
@@ -70,6 +72,7 @@ class TableFile:
 
     def head(self) -> pl.DataFrame:
         """The first rows, for choosing columns by what they hold. A column with a fault stays text."""
+        self._check_rows()
         return self.reader.head(self.columns)
 
     def place(self, row: int) -> str:
@@ -87,6 +90,10 @@ class TableFile:
         exact = [each for each in self.columns if each == tidy_name(name)]
         return exact or [each for each in self.columns if each.casefold() == tidy_name(name).casefold()]
 
-    def _selected(self, names: Sequence[str], text: Iterable[str], vector: bool) -> Any:
-        selection = self.selection(names, text, vector)
+    def _check_rows(self) -> None:
+        if not any(layout.size for layout in self.reader.layouts.values()):
+            raise InputError(f"{self.name} has a header, but no rows below it.")
+
+    def _selected(self, selection: Selection) -> Any:
+        self._check_rows()
         return self.reader.frame(selection) if self.reader.small else selection
