@@ -16,6 +16,7 @@ SAME = {
     "byte-order mark": "\ufeff" + CLEAN,
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
+    "old mac, quoted": CLEAN.replace("café", '"café"').replace("\n", "\r"),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
     "doubled returns": CLEAN.replace("\n", "\r\r\n"),
     "no last line end": CLEAN.rstrip(),

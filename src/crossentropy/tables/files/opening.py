@@ -1,10 +1,8 @@
 """A name on the command line to an open table: which files it means, their formats, and where to work."""
 
-import codecs
 import glob
 import gzip
 import re
-import shutil
 import sys
 import tempfile
 import zlib
@@ -12,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from crossentropy.core.atomic import drafting
 from crossentropy.core.cluster import connected
 from crossentropy.core.errors import InputError
 from crossentropy.core.memory import table_room
@@ -22,11 +21,12 @@ from crossentropy.tables.files.header import find_layout
 from crossentropy.tables.files.parquet import parquet_layout
 from crossentropy.tables.files.pieces import Layout, Reading
 from crossentropy.tables.files.table import TableFile
-from crossentropy.tables.files.workbooks import sheet_to_csv
+from crossentropy.tables.files.workbooks import sheet_as_csv
 from crossentropy.tables.partitions import placed
 
 _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_BARE_RETURN = re.compile(rb'([^"]*|[^\n]*)\r[^\n]')  # A line end that Polars does not know.
 _PIECE = 2**22
 _PIECE_A_COLUMN = 2**14
 _CLUSTER_PIECE = 2**26  # A task costs the scheduler about a millisecond.
@@ -70,8 +70,7 @@ def _checked(reading: Reading) -> Reading:
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise InputError(f"--separator must be one character, such as ';', or 'tab'; not {separator!r}.")
     try:
-        "".encode(reading.encoding or "utf-8")
-        codecs.lookup(reading.encoding or "utf-8")
+        "a".encode(reading.encoding or "utf-8")
     except (LookupError, ValueError):
         raise InputError(f"--encoding {reading.encoding!r} is unknown. Try cp1252, gbk or utf-16.") from None
     return replace(reading, separator=separator)
@@ -92,19 +91,14 @@ class _Opener:
         except PermissionError:
             raise InputError(f"{name} cannot be read: permission denied.") from None
         if start.startswith(_WORKBOOKS):
-            sheet_to_csv(name, path, text := self._temporary(), self.reading)
+            text = self._copy(sheet_as_csv(name, path, self.reading))
             return self._delimited(Dialect(name, text, ",", line_word="row"))
         if self.reading.sheet is not None:
             raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
         if re.match(b"PAR1[^ -~]", start) or (file and file.suffix.lower() == ".parquet"):
             return parquet_layout(name, path, several and "=" in name, self._size)
         packed = start.startswith(b"\x1f\x8b")
-        if (
-            packed
-            or self.reading.encoding
-            or re.search(b'^[^"]*\r[^\n]', start)
-            or (b"\r" in start and b"\n" not in start)
-        ):
+        if packed or self.reading.encoding or _BARE_RETURN.match(start):
             path = self._as_utf8(name, path, packed)
         return self._delimited(Dialect(name, path, self.reading.separator or ""))
 
@@ -122,24 +116,26 @@ class _Opener:
         return layout._replace(pieces=[*cut_at_records(ranges, placed(ranges, self.client))])
 
     def _spooled(self, pipe: Path | None) -> Path:
-        with (path := self._temporary()).open("wb") as copy:
-            shutil.copyfileobj(self.stack.enter_context(pipe.open("rb")) if pipe else sys.stdin.buffer, copy)
-        return path
+        return self._copy(self.stack.enter_context(pipe.open("rb")) if pipe else sys.stdin.buffer)
 
     def _as_utf8(self, name: str, path: Path, packed: bool) -> Path:
         """A copy that is unpacked, in UTF-8, and has a line feed at the end of each line."""
-        encoding, target = self.reading.encoding or "utf-8", self._temporary()
+        encoding = self.reading.encoding or "utf-8"
         opener: Any = gzip.open if packed else open
         try:
-            with opener(path, "rt", encoding=encoding) as text, target.open("w", encoding="utf-8") as copy:
-                shutil.copyfileobj(text, copy)
+            with opener(path, "rt", encoding=encoding) as text:
+                return self._copy(text)
         except UnicodeError:
             raise InputError(
                 f"{name} is not in {encoding}. Name its --encoding: cp1252, gbk, utf-16, ..."
             ) from None
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{name} cannot be unpacked ({error}). Export or copy it again.") from None
-        return target
 
-    def _temporary(self) -> Path:
-        return Path(self.stack.enter_context(tempfile.TemporaryDirectory(prefix="crossentropy-"))) / "table"
+    def _copy(self, source: IO[Any]) -> Path:
+        """A temporary file of these bytes, or of this text in UTF-8. A full disk's error names it."""
+        path = Path(self.stack.enter_context(tempfile.TemporaryDirectory(prefix="crossentropy-"))) / "table"
+        with drafting(path) as draft, draft.open("wb") as copy:
+            while chunk := source.read(_PIECE):
+                copy.write(chunk.encode() if isinstance(chunk, str) else chunk)
+        return path

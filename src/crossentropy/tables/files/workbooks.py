@@ -1,5 +1,6 @@
 """A workbook's sheet as CSV, so that one reader finds the header and the types in both."""
 
+import io
 import re
 import zipfile
 from contextlib import suppress
@@ -16,8 +17,8 @@ _MOST_UNPACKED = 2**31
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
-def sheet_to_csv(name: str, path: Path, target: Path, reading: Reading) -> None:
-    """Write the chosen sheet, or else the first that holds a table, with its rows on the same lines."""
+def sheet_as_csv(name: str, path: Path, reading: Reading) -> io.BytesIO:
+    """The chosen sheet, or else the first that holds a table, with its rows on the same lines."""
     import fastexcel
 
     if _too_large(path):
@@ -25,12 +26,14 @@ def sheet_to_csv(name: str, path: Path, target: Path, reading: Reading) -> None:
     try:
         book = fastexcel.read_excel(path.read_bytes())
         sheet = _chosen(name, book, reading.sheet)
-        _cells(book, sheet, reading.decimal or ".").write_csv(target, include_header=False)
+        _cells(book, sheet, reading.decimal or ".").write_csv(text := io.BytesIO(), include_header=False)
     except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"{name} cannot be read as a workbook ({cause}). Save it again, or as CSV."
         ) from None
+    text.seek(0)
+    return text
 
 
 def _too_large(path: Path) -> bool:
