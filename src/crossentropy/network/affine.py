@@ -5,18 +5,20 @@ with the rows around it. Here a tile of rows by units stays in vector registers 
 which also saves BLAS's copy of the weights and a pass over the sums.
 """
 
+from functools import partial
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 
 from crossentropy.core.jit import Array, kernel
 
 # A tile takes three quarters of the vector registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
 _TILE_ROWS = 6
-_TILE_BYTES = 256 if "+avx512f" in binding.get_host_cpu_features().flatten() else 64
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_TILE_BYTES = 256 if "+avx512f" in _FEATURES else 64
 
 
 @kernel(inner=True)
@@ -67,6 +69,10 @@ class _Lanes:
     def multiply_add(self, left: Any, right: Any, term: Any) -> Any:
         return self._call("fmuladd", self.type, left, right, term)
 
+    def at_least(self, value: Any, floor: Any) -> Any:
+        least = self.spread(floor)
+        return self.builder.select(self.builder.fcmp_ordered("<", value, least), least, value)
+
     def _access(self, array: Any, place: Any) -> tuple[Any, Any, Any]:
         return self.builder.gep(array.data, [place]), cgutils.int32_t(self.size), self.mask
 
@@ -76,41 +82,36 @@ class _Lanes:
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
 
 
-def _tile(edge: bool) -> Any:
+def _write_tile(context: Any, builder: Any, signature: Any, arguments: Any, edge: bool) -> None:
     """`affine` for the tile at a row and a unit. One at the edge is half as wide, and may overhang."""
+    arrays = (context.make_array(signature.args[n])(context, builder, arguments[n]) for n in range(4))
+    below, weights, biases, sums = arrays
+    add, floor, row, unit = arguments[4:]
+    rows, units = cgutils.unpack_tuple(builder, sums.shape)
+    inputs, size = builder.extract_value(below.shape, 1), signature.args[3].dtype.bitwidth // 8
+    used = builder.sub(units, unit) if edge else None
+    lanes = _Lanes(builder, floor.type, size, _TILE_BYTES // size // (2 if edge else 1), used)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pairs = zip(signature.args[:4], arguments, strict=False)
-        below, weights, biases, sums = (
-            context.make_array(kind)(context, builder, each) for kind, each in pairs
-        )
-        (add, floor, row, unit), size = arguments[4:], signature.args[3].dtype.bitwidth // 8
-        (rows, units), inputs = (
-            cgutils.unpack_tuple(builder, sums.shape),
-            builder.extract_value(below.shape, 1),
-        )
-        lanes = _Lanes(
-            builder, floor.type, size, _TILE_BYTES // size >> edge, builder.sub(units, unit) if edge else None
-        )
-        # Rows past the end are stood in for by the tile's first, whose sums are then written more than once.
-        wanted = (builder.add(row, row.type(offset)) for offset in range(_TILE_ROWS))
-        own_rows = [builder.select(builder.icmp_signed("<", each, rows), each, row) for each in wanted]
-        places = [builder.add(builder.mul(each, units), unit) for each in own_rows]
-        totals = [cgutils.alloca_once_value(builder, lanes.load(biases, unit)) for _ in places]
-        with builder.if_then(add):
-            for total, place in zip(totals, places, strict=True):
-                builder.store(builder.fadd(builder.load(total), lanes.load(sums, place)), total)
-        with cgutils.for_range(builder, inputs) as loop:
-            factors = lanes.load(weights, builder.add(builder.mul(loop.index, units), unit))
-            for total, each in zip(totals, own_rows, strict=True):
-                signal = builder.load(
-                    builder.gep(below.data, [builder.add(builder.mul(each, inputs), loop.index)])
-                )
-                builder.store(lanes.multiply_add(lanes.spread(signal), factors, builder.load(total)), total)
-        for total, place in zip(totals, places, strict=True):
-            value, least = builder.load(total), lanes.spread(floor)
-            lanes.store(builder.select(builder.fcmp_ordered("<", value, least), least, value), sums, place)
+    def flat(line: Any, length: Any, column: Any) -> Any:
+        return builder.add(builder.mul(line, length), column)
 
+    # Rows past the end are stood in for by the tile's first, whose sums are then written more than once.
+    wanted = (builder.add(row, row.type(offset)) for offset in range(_TILE_ROWS))
+    own_rows = [builder.select(builder.icmp_signed("<", each, rows), each, row) for each in wanted]
+    totals = [(each, cgutils.alloca_once_value(builder, lanes.load(biases, unit))) for each in own_rows]
+    with builder.if_then(add):
+        for each, total in totals:
+            builder.store(builder.fadd(builder.load(total), lanes.load(sums, flat(each, units, unit))), total)
+    with cgutils.for_range(builder, inputs) as loop:
+        factors = lanes.load(weights, flat(loop.index, units, unit))
+        for each, total in totals:
+            signal = builder.load(builder.gep(below.data, [flat(each, inputs, loop.index)]))
+            builder.store(lanes.multiply_add(lanes.spread(signal), factors, builder.load(total)), total)
+    for each, total in totals:
+        lanes.store(lanes.at_least(builder.load(total), floor), sums, flat(each, units, unit))
+
+
+def _tile(edge: bool) -> Any:
     def typed(
         _context: Any,
         below: Any,
@@ -122,9 +123,10 @@ def _tile(edge: bool) -> Any:
         _row: Any,
         _unit: Any,
     ) -> Any:
-        return types.void(
+        signature = types.void(
             below, weights, biases, sums, types.boolean, sums.dtype, types.intp, types.intp
-        ), generate
+        )
+        return signature, partial(_write_tile, edge=edge)
 
     return intrinsic(typed)
 
