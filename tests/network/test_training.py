@@ -131,3 +131,9 @@ def test_divergence_names_the_remedy_and_spares_the_weights(epochs):
 def test_bad_settings_are_refused(call):
     with pytest.raises(ce.InputError):
         call()
+
+
+@pytest.mark.parametrize("optimizer", [ce.AdaGrad(epsilon=1e-60), ce.AdamW(epsilon=1e-60)])
+def test_a_tiny_epsilon_is_safe_for_a_weight_without_gradient(optimizer):
+    history = ce.Network([1, 1], dtype="float32").train([0.0], [1], optimizer=optimizer, epochs=3)
+    assert history.loss[-1] < history.loss[0]

@@ -159,10 +159,8 @@ class Network:
         batch = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
         plan = plan_for(optimizer, batch, self._seed if shuffle and batch < rows else -1, remeasure)
         before = self._last_run[1] if self._last_run and self._last_run[0] == optimizer else None
-        state, parameters = (
-            new_state(optimizer, self._parameters, before),
-            aligned(len(self._parameters), self.dtype),
-        )
+        state = new_state(optimizer, self._parameters, before)
+        parameters = aligned(len(self._parameters), self.dtype)
         parameters[:] = self._parameters
         history = run(self._layers, parameters, problem, optimizer, plan, state, epochs, keep_weights)
         self._parameters, self._last_run = parameters, (optimizer, state)

@@ -34,6 +34,11 @@ def _check(name: str, value: object, below: float = math.inf, zero: bool = True)
     return float(value)
 
 
+def _epsilon(value: object) -> float:
+    """In float32 a smaller one could round to 0, and a gradient of 0 would then give a step of 0 / 0."""
+    return max(_check("epsilon", value, zero=False), _LEAST)
+
+
 @dataclass(frozen=True)
 class Optimizer:
     """What SGD, AdaGrad and AdamW share. They hold no state, so one can serve many networks."""
@@ -75,7 +80,7 @@ class AdaGrad(Optimizer):
     epsilon: float = 1e-10
 
     def rule(self) -> Rule:
-        return Rule(_ADAGRAD, _check("rate", self.rate), epsilon=_check("epsilon", self.epsilon, zero=False))
+        return Rule(_ADAGRAD, _check("rate", self.rate), epsilon=_epsilon(self.epsilon))
 
 
 @dataclass(frozen=True)
@@ -96,11 +101,8 @@ class AdamW(Optimizer):
 
     def rule(self) -> Rule:
         memories = _check("beta1", self.beta1, below=1), _check("beta2", self.beta2, below=1)
-        epsilon, decay = (
-            _check("epsilon", self.epsilon, zero=False),
-            _check("weight_decay", self.weight_decay),
-        )
-        return Rule(_ADAMW, _check("rate", self.rate), *memories, epsilon, decay)
+        decay = _check("weight_decay", self.weight_decay)
+        return Rule(_ADAMW, _check("rate", self.rate), *memories, _epsilon(self.epsilon), decay)
 
 
 @dataclass(frozen=True)

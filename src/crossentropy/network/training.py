@@ -96,10 +96,9 @@ def run(
     if not np.isfinite(parameters).all():
         raise _diverged(epochs, record[epochs, RATE])
     loss, square, rate = record[1:].T.copy()
-    kept = (
-        (layers.weights(snapshots), layers.biases(snapshots) if layers.bias else None) if keep_weights else ()
-    )
-    return History(loss / rows, square / problem.targets.size, rate, *kept)
+    weights = layers.weights(snapshots) if keep_weights else None
+    biases = layers.biases(snapshots) if keep_weights and layers.bias else None
+    return History(loss / rows, square / problem.targets.size, rate, weights, biases)
 
 
 def _inner(optimizer: Optimizer | BoldDriver) -> Optimizer:
