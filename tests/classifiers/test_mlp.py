@@ -96,7 +96,7 @@ def test_noise_ends_near_the_base_rate(rows, columns, rate):
         X, y = np.random.default_rng(seed).normal(size=(rows + 500, columns)), np.arange(rows) < rate * rows
         logs = small().fit(X[:rows], y).predict_log_proba(X[rows:])
         excess.append((np.log([1 - rate, rate]) - logs.mean(axis=0)) @ [1 - rate, rate])
-    assert np.mean(excess) < 1.5 / rows  # What three parameters fitted to noise would cost.
+    assert np.mean(excess) < 1 / rows  # What two parameters fitted to noise would cost.
 
 
 def test_a_class_of_three_rows_stands_out_and_is_never_impossible():
@@ -106,16 +106,26 @@ def test_a_class_of_three_rows_stands_out_and_is_never_impossible():
     X[300:, 1] += 8
     chances = small().fit(X, y).predict_proba(X)[:, 2]
     assert chances.min() > 0
-    assert chances[300:].min() > 10 * np.median(chances[:300])
+    assert chances[300:].min() > 0.2
+    assert chances[:300].mean() < 0.005
 
 
-def test_outliers_do_not_harm_the_other_rows():
+def test_three_rows_can_be_one_of_two_classes():
+    X, y = np.random.default_rng(0).normal(size=(303, 2)), np.arange(303) >= 300
+    X[300:, 1] += 8
+    chances = small().fit(X, y).predict_proba(X)[:, 1]
+    assert chances[300:].min() > 0.2
+    assert chances[:300].mean() < 0.005
+
+
+def test_outliers_do_little_harm():
     random = np.random.default_rng(0)
-    X = random.normal(size=(2000, 3))
+    X = random.normal(size=(21_000, 3))  # Of only 1,000 held-out rows, one wild row would cost 0.007.
     y = labels(3 * X[:, 0], random)
     wild = X * np.where(random.random(X.shape) < 0.01, 1e6, 1)
     clean, model = small().fit(X[:1000], y[:1000]), small().fit(wild[:1000], y[:1000])
-    assert loss(model, X[1000:], y[1000:]) < loss(clean, X[1000:], y[1000:]) + 0.01
+    for held in (X[1000:], wild[1000:]):
+        assert loss(model, held, y[1000:]) < loss(clean, X[1000:], y[1000:]) + 0.01
     assert model.predict_proba([[1e308, -1e308, 0]]).min() > 1e-6
 
 
@@ -143,6 +153,26 @@ def test_counts_stand_for_repeated_rows():
     X, y = [[0], [0], [1], [1], [2], [2]], [0, 1] * 3
     model = small().fit(X, y, sample_weight=[9000, 1000, 2000, 8000, 7000, 3000])
     assert model.predict_proba([[0], [1], [2]])[:, 1] == pytest.approx([0.1, 0.8, 0.3], abs=0.02)
+
+
+def test_a_truth_table_with_counts_is_learnt():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], np.array([0, 1, 1, 0])
+    assert loss(small().fit(X, y, sample_weight=[100] * 4), X, y) < 0.05
+
+
+def test_a_surveys_large_weights_do_not_make_it_learn_rows_by_heart():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2300, 4))
+    y = labels(2 * X[:, 0], random)
+    weighted = small().fit(X[:300], y[:300], sample_weight=random.integers(500, 1500, 300))
+    assert loss(weighted, X[300:], y[300:]) < loss(small().fit(X[:300], y[:300]), X[300:], y[300:]) + 0.02
+
+
+def test_a_rare_class_keeps_its_true_rate():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(20_000, 2))
+    y = labels(2 * X[:, 0] - 6, random)
+    assert small(members=4).fit(X, y).predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.15)
 
 
 def test_relative_weights_shift_the_fit_and_a_weight_of_0_removes_a_row():

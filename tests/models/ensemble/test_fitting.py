@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 from crossentropy.core.blocks import Held
 from crossentropy.models.encoder import fit_encoder
-from crossentropy.models.ensemble import Ensemble, fit_ensemble
+from crossentropy.models.ensemble import Ensemble, fit_ensemble, gathering, member
 from crossentropy.models.examples import read_examples
 from crossentropy.tables.table import Block
 
@@ -45,6 +46,30 @@ def test_blocks_that_fit_give_the_model_of_the_whole_table(problem):
     whole, parted = (fit_ensemble(each, encoder, (8,), 2) for each in (examples, cramped(examples, 10**9)))
     assert whole.rows == parted.rows == (ROWS, ROWS)
     np.testing.assert_array_equal(whole.members, parted.members)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_rows_left_in_the_table_give_the_model_of_a_copy(problem, monkeypatch, weighted):
+    examples, encoder = cramped(problem[0], None), problem[1]
+    if weighted:
+        examples = examples.reweighted(examples.targets.map(lambda each: np.arange(len(each)) % 3 / 2))
+    copied = fit_ensemble(examples, encoder, (8,), 2)
+    monkeypatch.setattr(gathering, "_MOST_COPIED_CELLS", 0)
+    np.testing.assert_array_equal(fit_ensemble(examples, encoder, (8,), 2).members, copied.members)
+
+
+def test_a_large_array_is_not_copied(monkeypatch):
+    monkeypatch.setenv("CROSSENTROPY_THREADS", "1")
+    monkeypatch.setattr(member, "_MOST_CHECKS", 2)
+    X = np.random.default_rng(0).random((300_000, 60))
+    examples = read_examples(X, X[:, 0] > 0.5)
+    encoder = fit_encoder(examples)
+    fit_ensemble(few := read_examples(X[:5000], X[:5000, 0] > 0.5), fit_encoder(few), (8,), 1)  # Compiles.
+    tracemalloc.start()
+    fit_ensemble(examples, encoder, (8,), 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 4
 
 
 def test_each_member_draws_as_many_rows_as_fit(problem):

@@ -15,7 +15,7 @@ import numpy as np
 
 from crossentropy.core.jit import Array, kernel
 from crossentropy.models.encoder import Encoder
-from crossentropy.models.ensemble.rows import Rows
+from crossentropy.models.ensemble.rows import Rows, Source
 from crossentropy.models.features import Features
 
 LIMIT = 3.0
@@ -123,17 +123,20 @@ def squashed(numbers: Array, centre: Any, spread: Any) -> Array:
         z = np.subtract(numbers, centre, dtype=np.float64)
         z /= spread
     np.clip(z, -1e100, 1e100, out=z)
-    z /= np.sqrt(1 + np.square(z / LIMIT))
+    divisor = np.square(z / LIMIT)
+    divisor += 1
+    z /= np.sqrt(divisor, out=divisor)
     return z
 
 
-def expanded(rows: Rows, chosen: Array, sources: Array, ramps: Array) -> Iterator[tuple[slice, Array]]:
+def expanded(rows: Source, chosen: Array, sources: Array, ramps: Array) -> Iterator[tuple[slice, Array]]:
     """The chosen rows' dense inputs, without their gains: a stretch of `chosen` at a time."""
     ones, stride = np.ones(len(sources), np.float32), _CELLS_AT_ONCE // (len(sources) + 1) + 1
     for start in range(0, len(chosen), stride):
         part = slice(start, start + stride)
-        out = np.empty((len(chosen[part]), len(sources)), np.float32)
-        expand(rows.values, chosen[part], sources, ramps, ones, out)
+        compact, order = rows.compact(chosen[part])
+        out = np.empty((len(order), len(sources)), np.float32)
+        expand(compact.values, order, sources, ramps, ones, out)
         yield part, out
 
 

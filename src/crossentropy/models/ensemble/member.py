@@ -9,10 +9,10 @@ import numpy as np
 
 from crossentropy.core.jit import Array
 from crossentropy.core.threads import checkpoint
-from crossentropy.models.ensemble.design import END, GATES, WIDE, Design
-from crossentropy.models.ensemble.folds import split, stream
+from crossentropy.models.ensemble.design import END, GATES, WIDE, Design, as_logits
+from crossentropy.models.ensemble.folds import Fold, split, stream
 from crossentropy.models.ensemble.predictor import add_logits
-from crossentropy.models.ensemble.rows import Rows, Sample
+from crossentropy.models.ensemble.rows import Source
 from crossentropy.models.ensemble.screening import first_gates
 from crossentropy.models.ensemble.steps import Learning, run_batches
 from crossentropy.models.ensemble.stopping import BaseRate, Curve, Forecasts, Judge
@@ -29,12 +29,24 @@ _RULES = (
 _STEPS_AN_EPOCH, _BATCHES, _STEPS_A_CHECK = 24, (32, 256), (8, 128)
 _PATIENCE, _MOST_CHECKS = 6, 200
 # Labels that hold fewer nats in all are overfitted in a few steps, and get lower rates and a softer start.
-_AMPLE_NATS, _PACE_POWER, _LEAST_PACE = 1000, 0.75, 0.03
+_AMPLE_NATS, _PACE_POWER, _LEAST_PACE = 1000, 0.75, 0.06
 _COOLING = 0.75  # The factor on the rates after a check without progress.
 _MEMORY = 0.7  # What is judged and kept is a running mean of the parameters at the checks.
 _DROPOUT_BY_ROWS = (5_000, 30_000), (0.25, 0.1)
+_LEAST_SHARE, _MOST_BOOST = 0.2, 4.0  # A rare class is drawn more often: up to a fifth of an even share.
 _SCREENED_ROWS = 4096
 _LOG_GATES = (-12.0, 6.0)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all members share. With `copies`, a weighted row may be split between training and stopping."""
+
+    design: Design
+    members: int
+    seed: int
+    soft: bool
+    copies: bool
 
 
 @dataclass(frozen=True)
@@ -47,17 +59,14 @@ class Member:
     fair: Forecasts
 
 
-def train_member(design: Design, sample: Sample, counts: bool, seed: int, number: int) -> Member:
-    """Member `number` of the ensemble with this seed. `counts` says that the weights count repeated rows."""
-    fold, rows = split(sample, len(design.base), counts, seed, number), sample.rows
-    base = BaseRate.of(design.base)
+def train_member(job: Job, rows: Source, weights: Array, number: int) -> Member:
+    """Member `number` of the ensemble, from rows of positive weight."""
+    design, base = job.design, BaseRate.of(job.design.base)
+    fold = split(rows.targets, weights, len(design.base), job.copies, job.seed, number)
     judge = Judge(base, rows.targets[fold.held], fold.held_weights)
     best, epochs, training = np.zeros(design.parameters, np.float32), [0.0], judge.losses[:1]
     if len(fold.held) and fold.weights.any():
-        pace = float(
-            np.clip((fold.weights.sum() * base.entropy / _AMPLE_NATS) ** _PACE_POWER, _LEAST_PACE, 1)
-        )
-        learner = _Learner(design, rows, fold.weights, pace, np.random.default_rng([seed, number, 2]))
+        learner = _Learner(job, rows, fold, base.entropy, np.random.default_rng([job.seed, number, 2]))
         while judge.idle < _PATIENCE and len(epochs) <= _MOST_CHECKS:
             training.append(learner.learn())
             epochs.append(learner.epochs)
@@ -66,19 +75,22 @@ def train_member(design: Design, sample: Sample, counts: bool, seed: int, number
             if judge.idle:
                 learner.slow(_COOLING, parts=END)
     curve = Curve(np.array(epochs), np.array(training), np.array(judge.losses), judge.best)
-    return Member(best, curve, len(sample.weights), judge.fair)
+    return Member(best, curve, len(weights), judge.fair)
 
 
 class _Learner:
     """A member in training: its parameters, their running mean, and the rows that come next."""
 
     def __init__(
-        self, design: Design, rows: Rows, weights: Array, pace: float, random: np.random.Generator
+        self, job: Job, rows: Source, fold: Fold, entropy: float, random: np.random.Generator
     ) -> None:
-        self.design, self.rows, self.total = design, rows, float(weights.sum())
+        design, weights = job.design, fold.weights
+        self.design, self.rows, self.total = design, rows, float(weights.sum(dtype=np.float64))
+        pace = float(np.clip((self.total * entropy / _AMPLE_NATS) ** _PACE_POWER, _LEAST_PACE, 1))
+        self.boosted, boosted_weights = (design, weights) if job.soft else _boosted(design, fold)
         self.batch = int(np.clip(self.total / _STEPS_AN_EPOCH, *_BATCHES)) // 16 * 16
         steps = round(np.clip(self.total / self.batch, *_STEPS_A_CHECK))
-        self.orders = stream(weights, steps * self.batch, random)
+        self.orders = stream(boosted_weights, steps * self.batch, random)
         screened = next(stream(weights, int(np.clip(self.total, 1, _SCREENED_ROWS)), random))
         self.parameters, self.average = (aligned(design.parameters, np.float32) for _ in range(2))
         design.layers.draw_weights(self.parameters, random)
@@ -98,8 +110,8 @@ class _Learner:
         order, loss, nothing = next(self.orders), 0.0, np.empty((0, 0))
         for part in self.design.calls(len(order), self.batch):
             checkpoint()
-            state = self.design, self.parameters, self.work, self.learning
-            loss += run_batches(*state, self.rows, order[part], self.steps, nothing)
+            state = self.boosted, self.parameters, self.work, self.learning
+            loss += run_batches(*state, *self.rows.compact(order[part]), self.steps, nothing)
             self.steps += len(order[part]) // self.batch
         gates = self.design.part(self.parameters, GATES)
         gates.clip(*_LOG_GATES, out=gates)
@@ -117,6 +129,19 @@ class _Learner:
         rules = self.learning.rules
         slower = (rule._replace(rate=rule.rate * factor) for rule in rules[:parts])
         self.learning = self.learning._replace(rules=(*slower, *rules[parts:]))
+
+
+def _boosted(design: Design, fold: Fold) -> tuple[Design, Array]:
+    """Weights by which rare classes come up more often, and the design whose base rate expects that.
+
+    Otherwise training would be over before a class of a few rows was learnt. To draw a class b times as often
+    adds ln b to its logit, so the same parameters are right for the real classes under the real base rate.
+    """
+    classes = max(len(design.base), 2)
+    totals = np.bincount(fold.classes, fold.weights, classes)
+    with np.errstate(divide="ignore"):
+        boosts = (_LEAST_SHARE * totals.mean() / totals).clip(1, _MOST_BOOST).astype(np.float32)
+    return design._replace(base=design.base + as_logits(boosts)), fold.weights * boosts[fold.classes]
 
 
 def _new_learning(design: Design, dropout: float, random: np.random.Generator) -> Learning:

@@ -12,7 +12,7 @@ from crossentropy.core.threads import checkpoint, parallel_map
 from crossentropy.models.encoder import Encoder
 from crossentropy.models.ensemble.design import Design
 from crossentropy.models.ensemble.inputs import Inputs
-from crossentropy.models.ensemble.rows import Rows
+from crossentropy.models.ensemble.rows import Source
 from crossentropy.models.ensemble.steps import Learning, run_batches
 from crossentropy.models.ensemble.stopping import Curve
 from crossentropy.models.features import Features
@@ -80,10 +80,8 @@ class Ensemble:
         inputs = Inputs(*(arrays[f"inputs.{name}"].astype(types.get(name, "float64")) for name in names))
         inputs.check(encoder)
         hidden = layer_sizes("hidden", facts["hidden"], least=1)
-        base, members = (
-            arrays["base"].astype(np.float32).reshape(outputs),
-            arrays["members"].astype(np.float32),
-        )
+        base = arrays["base"].astype(np.float32).reshape(outputs)
+        members = arrays["members"].astype(np.float32)
         curves = tuple(_curve(arrays[f"curve.{number}"], best) for number, best in enumerate(facts["best"]))
         rows = tuple(map(int, facts["rows"]))
         ensemble = cls(inputs, hidden, base, members, float(facts["sharpness"]), rows, curves)
@@ -98,9 +96,9 @@ def _curve(table: Array, best: int) -> Curve:
 
 
 def add_logits(
-    design: Design, parameters: Array, work: Workspace, rows: Rows, order: Array, logits: Array
+    design: Design, parameters: Array, work: Workspace, rows: Source, order: Array, logits: Array
 ) -> None:
     """Add one member's logits for the rows in `order` to `logits`."""
     for part in design.calls(len(order), _BATCH):
         checkpoint()
-        run_batches(design, parameters, work, _NOT_LEARNING, rows, order[part], 0, logits[part])
+        run_batches(design, parameters, work, _NOT_LEARNING, *rows.compact(order[part]), 0, logits[part])

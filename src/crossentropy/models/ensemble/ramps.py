@@ -5,12 +5,11 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from crossentropy.core.blocks import Blocks
 from crossentropy.core.jit import Array
 from crossentropy.core.quantiles import quantiles
 from crossentropy.models.encoder import Category, Encoder
+from crossentropy.models.ensemble.gathering import block_sample
 from crossentropy.models.ensemble.inputs import LIMIT, MEAN, Inputs, Ramp, dense_columns, expanded, squashed
-from crossentropy.models.ensemble.rows import Sample
 from crossentropy.models.examples import Examples
 from crossentropy.models.features import Matching
 from crossentropy.tables.table import Block
@@ -28,7 +27,7 @@ _SMALL_COLUMNS, _SMALL_CELLS = 256, 2**22  # A sparse matrix within both is read
 
 
 def fit_inputs(examples: Examples, encoder: Encoder, matching: Matching) -> Inputs:
-    """The inputs for a table, not yet centred."""
+    """The inputs for a table."""
     dense, spread = _dense_and_sizes(examples, matching)
     centre = np.zeros(len(spread))
     centre[dense], spread[dense], knots = _landmarks(examples, matching, dense)
@@ -40,22 +39,25 @@ def fit_inputs(examples: Examples, encoder: Encoder, matching: Matching) -> Inpu
     sources = np.array([column for column, own in enumerate(columns) for _ in own], np.intp)
     ramps = np.array([*chain(*columns)], np.float32).reshape(-1, len(Ramp._fields)).T.copy()
     levels = np.array([len(category.levels) for category in encoder.categories], np.intp)
-    return Inputs(dense, np.flatnonzero(levels > _MOST_DENSE_LEVELS), levels, centre, spread, sources, ramps)
+    large = np.flatnonzero(levels > _MOST_DENSE_LEVELS)
+    return _centred(Inputs(dense, large, levels, centre, spread, sources, ramps), examples, matching)
 
 
-def centred(inputs: Inputs, samples: Blocks[Sample]) -> Inputs:
+def _centred(inputs: Inputs, examples: Examples, matching: Matching) -> Inputs:
     """The same inputs with a mean of 0."""
-    sums, total = samples.sum(_input_sums, inputs)
+    sums = examples.table.blocks.sum(_input_sums, examples.targets, examples.weights, matching, inputs)
     ramps = inputs.ramps.copy()
-    ramps[MEAN] = sums / total
+    ramps[MEAN] = sums / examples.totals.sum()
     return replace(inputs, ramps=ramps)
 
 
-def _input_sums(sample: Sample, inputs: Inputs) -> tuple[Array, float]:
-    sums = np.zeros(len(inputs.sources))
+def _input_sums(
+    block: Block, targets: Array, weights: Array | None, matching: Matching, inputs: Inputs
+) -> Array:
+    sample, sums = block_sample(block, targets, weights, matching, inputs), np.zeros(len(inputs.sources))
     for part, values in expanded(sample.rows, np.arange(len(sample.weights)), inputs.sources, inputs.ramps):
         sums += np.einsum("i,if->f", sample.weights[part], values)
-    return sums, float(sample.weights.sum())
+    return sums
 
 
 def _dense_and_sizes(examples: Examples, matching: Matching) -> tuple[Array, Array]:

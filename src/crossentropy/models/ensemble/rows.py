@@ -1,7 +1,7 @@
 """Rows in the compact form in which members hold them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,6 +21,10 @@ class Rows(NamedTuple):
     amounts: Array
     targets: Array
 
+    def compact(self, chosen: Array) -> tuple["Rows", Array]:
+        """As a `Source`, these rows are ready."""
+        return self, chosen
+
     def take(self, chosen: Array) -> "Rows":
         """A copy of the rows with these numbers."""
         lengths = np.diff(self.starts)[chosen]
@@ -29,6 +33,16 @@ class Rows(NamedTuple):
         return Rows(
             self.values[chosen], starts, self.places[cells], self.amounts[cells], self.targets[chosen]
         )
+
+
+class Source(Protocol):
+    """Where a member gets its rows."""
+
+    @property
+    def targets(self) -> Array: ...
+
+    def compact(self, chosen: Array) -> tuple[Rows, Array]:
+        """Compact rows that include the chosen ones, and the numbers of those among them."""
 
 
 class Sample(NamedTuple):
@@ -47,9 +61,7 @@ def joined(samples: Sequence[Sample]) -> Sample:
     """Several samples as one."""
     if len(samples) == 1:
         return samples[0]
-    parts: dict[str, Any] = dict(
-        zip(Rows._fields, zip(*(each.rows for each in samples), strict=True), strict=True)
-    )
+    parts = {name: [getattr(each.rows, name) for each in samples] for name in Rows._fields}
     starts = np.cumsum(np.concatenate([[0], *map(np.diff, parts.pop("starts"))]))
     rows = Rows(starts=starts, **{name: np.concatenate(arrays) for name, arrays in parts.items()})
     return Sample(rows, np.concatenate([each.weights for each in samples]))

@@ -3,15 +3,15 @@
 import numpy as np
 
 from crossentropy.core.jit import Array
-from crossentropy.models.ensemble.design import GATES, WIDE, Design
+from crossentropy.models.ensemble.design import Design
 from crossentropy.models.ensemble.inputs import expanded
-from crossentropy.models.ensemble.rows import Rows
+from crossentropy.models.ensemble.rows import Source
 from crossentropy.models.ensemble.stopping import losses_slopes
 
 _POWER, _BOOST = 0.2, 8.0
 
 
-def first_gates(design: Design, rows: Rows, chosen: Array) -> Array:
+def first_gates(design: Design, rows: Source, chosen: Array) -> Array:
     """Log gates with a mean square of 1, from the chosen rows.
 
     A gate grows gently with its column's chi-square, and none starts shut: a column that matters only
@@ -24,15 +24,18 @@ def first_gates(design: Design, rows: Rows, chosen: Array) -> Array:
     return np.log(gates / np.sqrt(np.square(gates).sum() / max(len(gates), 1)))
 
 
-def _chi_squares(design: Design, rows: Rows, chosen: Array) -> Array:
-    """Each column's largest score statistic against the base rate, over its inputs."""
+def _chi_squares(design: Design, rows: Source, chosen: Array) -> Array:
+    """Each column's largest score statistic against the base rate, over its inputs.
+
+    It is a mean over the classes, each on its own scale, so that a rare class counts as much as a common one.
+    """
     errors = losses_slopes(np.tile(design.base, (len(chosen), 1)), rows.targets[chosen])[1]
     errors = (errors - errors.mean(axis=0)).astype(np.float32)
     products, squares = np.zeros((len(design.sources), len(design.base))), np.ones(len(design.sources))
     for part, inputs in expanded(rows, chosen, design.sources, design.ramps):
         products += inputs.T @ errors[part]
         squares += np.einsum("if,if->f", inputs, inputs)
-    variance = max(np.square(errors).sum() / len(errors), 1e-12)
-    strongest = np.zeros(design.starts[WIDE] - design.starts[GATES])
-    np.maximum.at(strongest, design.sources, np.square(products).sum(axis=1) / squares / variance)
+    variances = np.square(errors).mean(axis=0).clip(min=1e-12)
+    strongest = np.zeros(design.columns)
+    np.maximum.at(strongest, design.sources, (np.square(products) / variances).mean(axis=1) / squares)
     return strongest

@@ -84,15 +84,8 @@ def run_batches(
         for part in range(WIDE):
             at, size, rule = starts[part], starts[part + 1] - starts[part], learning.rules[part]
             means, squares = vector(learning.means, at, size), vector(learning.squares, at, size)
-            update(
-                rule,
-                rule.rate,
-                step,
-                vector(parameters, at, size),
-                vector(gradient, at, size),
-                means,
-                squares,
-            )
+            own, slopes = vector(parameters, at, size), vector(gradient, at, size)
+            update(rule, rule.rate, step, own, slopes, means, squares)
         _learn_wide(design, parameters, learning, rows, chosen, first, last)
     return loss
 

@@ -1,5 +1,6 @@
 """What held-out rows decide: when a member stops, and how far the ensemble's logits are to be trusted."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,8 +13,10 @@ from crossentropy.core.losses import loss_slope
 _LEAST_GAIN = 1e-4  # Progress is a fall in the held-out loss by this share of the base rate's.
 _MOST_SHARPNESS = 1.125
 _AVERAGING = 1.08  # The mean of several members is less noisy than each, and bears sharper logits.
-_GAIN_BY_CHANCE = 2.5  # One parameter fitted to noise gains this many nats once in 40 tries.
-_PRIOR_NATS = 0.3
+# Held-out rows of pure noise seldom gain more nats than this. The more inputs there are to a row, the
+# likelier it is that one of them fits every fold by chance.
+_GAIN_BY_CHANCE, _GAIN_BY_WIDTH = 3.0, 2.0
+_PRIOR_NATS = 0.2
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Curve:
     """One member's training, one entry a check, from epoch 0, where it gives the base rate.
 
     Losses are mean cross-entropies in nats. `training` is that of the batches since the last check, with
-    dropout; `held_out` is that of the member's own fold. The member keeps its weights from entry `best`.
+    dropout and with rare classes drawn more often; `held_out` is that of the member's own fold. The member
+    keeps its weights from entry `best`.
     """
 
     epoch: Array
@@ -99,7 +103,7 @@ class Judge:
         return best
 
 
-def fit_sharpness(base: Array, forecasts: Sequence[Forecasts]) -> float:
+def fit_sharpness(base: Array, forecasts: Sequence[Forecasts], inputs_a_row: float) -> float:
     """The factor on logits - base, an inverse temperature, that the members' held-out rows ask for.
 
     Their loss is convex in it, so it is found by bisection on the slope. It is then shrunk by as much as its
@@ -113,4 +117,5 @@ def fit_sharpness(base: Array, forecasts: Sequence[Forecasts]) -> float:
         low, high = (middle, high) if slope < 0 else (low, middle)
     before, after = (losses_slopes(base + factor * leads, targets)[0] for factor in (0.0, low))
     gain = float((weights * (before - after)).sum().clip(0, 1e100))
-    return _AVERAGING * low * gain**2 / (gain**2 + _GAIN_BY_CHANCE**2)
+    chance = _GAIN_BY_CHANCE + _GAIN_BY_WIDTH * math.log1p(inputs_a_row)
+    return _AVERAGING * low * gain**2 / (gain**2 + chance**2)
