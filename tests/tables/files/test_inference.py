@@ -51,8 +51,6 @@ def test_forms(read, cells, values):
     [
         (["5", "1,234"], "'1,234' in line 3.*--decimal", {"decimal": "."}, [5, 1234]),
         (["5", "1,234"], "--decimal", {"decimal": ","}, [5, 1.234]),
-        (["850", "1.234"], "--decimal", {"decimal": ","}, [850, 1234]),
-        (["850", "1.234"], "--decimal", {"decimal": "."}, [850, 1.234]),
         (["01/02/2023"], "--dates", {"dates": "dmy"}, DAYS[1:]),
         (["02/01/2023"], "--dates", {"dates": "mdy"}, DAYS[1:]),
         (
@@ -82,6 +80,14 @@ def test_the_rest_of_the_file_shows_the_decimal_mark(read):
     assert read("a;b\n1,234;0,5\n")["a"] == [1.234]
     with pytest.raises(InputError, match="--decimal"):
         read("a;b\n1.234;0,5\n")
+
+
+def test_a_point_may_stand_between_thousands_unless_commas_separate(read):
+    content = "a;b\n850;x\n1.234;y\n"
+    with pytest.raises(InputError, match="--decimal"):
+        read(content)
+    assert read(content, decimal=",")["a"] == [850, 1234]
+    assert read(content.replace(";", ","))["a"] == [850, 1.234]
 
 
 @pytest.mark.parametrize("form", ["{} kg", "{}.5x", "{}min", "USD {}", "R$ {},50", "{}元", "1,23,4{:02}"])

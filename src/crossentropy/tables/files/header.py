@@ -47,6 +47,7 @@ def find_layout(dialect: Dialect, reading: Reading) -> Layout:
         max(last - first, 8 * len(header) * len(rows) * size // max(end, 1)),
         frozenset(hidden),
         frozenset(name for name in written if counts[name] > 1),
+        dialect.separator == ",",
     )
 
 

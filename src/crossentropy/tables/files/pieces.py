@@ -55,7 +55,8 @@ class Piece(Protocol):
 class Layout(NamedTuple):
     """A file's columns, under the names that its pieces give them, and an estimate of its size in memory.
 
-    `written` has the names as they stand in the header, and `head` the first rows.
+    `written` has the names as they stand in the header, and `head` the first rows. A file is `pointed`
+    where its format speaks for a decimal point, as commas between the cells do.
     """
 
     written: dict[str, str]
@@ -64,3 +65,4 @@ class Layout(NamedTuple):
     size: int
     hidden: frozenset[str] = frozenset()
     repeated: frozenset[str] = frozenset()
+    pointed: bool = True

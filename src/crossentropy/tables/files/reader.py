@@ -57,10 +57,8 @@ class Reader:
         self.counts: list[int] = []
         self.plain: set[str] = set()  # Columns of text whose every cell has proved a number or a gap.
         self.typed = all(piece.typed for piece in self.pieces)
-        heads = [layout.head for layout in layouts.values()]
-        self.forms = Forms(
-            name, next((head for head in heads if head.height), heads[0]), reading, self._place
-        )
+        first = max(layouts.values(), key=lambda layout: layout.head.height > 0)
+        self.forms = Forms(name, first, reading, self._place)
         self._tables: dict[object, list[Table]] = {}
 
     def frame(self, selection: Selection) -> Any:

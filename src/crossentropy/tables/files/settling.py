@@ -12,7 +12,7 @@ from crossentropy.core.errors import InputError, remark
 from crossentropy.core.progress import report
 from crossentropy.tables.files.forms import KEY, TEXT, Form
 from crossentropy.tables.files.inference import Group, decide, decimal_marks, survey
-from crossentropy.tables.files.pieces import Piece, Reading
+from crossentropy.tables.files.pieces import Layout, Piece, Reading
 
 _GUESSING_CELLS = 40_000
 _LEAST_KEYS = 30
@@ -21,10 +21,9 @@ _LEAST_KEYS = 30
 class Forms:
     """The forms of one table's columns. place(piece, row) says where a person finds a row."""
 
-    def __init__(
-        self, name: str, head: pl.DataFrame, reading: Reading, place: Callable[[int, int], str]
-    ) -> None:
-        self.name, self.head, self.reading, self.place = name, head, reading, place
+    def __init__(self, name: str, layout: Layout, reading: Reading, place: Callable[[int, int], str]) -> None:
+        self.name, self.reading, self.place = name, reading, place
+        self.head, self.pointed = layout.head, layout.pointed
         self.settled: dict[str, Form] = {}
 
     def guess(self, name: str, keys: bool = False) -> Form | None:
@@ -66,7 +65,7 @@ class Forms:
     def _marks(self) -> set[str]:
         if self.reading.decimal:
             return {"point" if self.reading.decimal == "." else "comma"}
-        return decimal_marks(list(self._groups.values()))
+        return decimal_marks(list(self._groups.values())) or ({"point"} if self.pointed else set())
 
 
 def _by_column(groups: Iterable[Group]) -> dict[str, list[Group]]:
