@@ -111,10 +111,8 @@ class CsvPiece:
 
     def short_row(self, frame: pl.DataFrame) -> int | None:
         """Polars pads such a row. Only a gap in the last column, and then a lack of separators, betray it."""
-        width, separator = frame.width, self.dialect.separator.encode()
-        if width == 1 or not frame.to_series(-1).has_nulls():
-            return None
-        if _outlines(self.data(), separator) == {separator * (width - 1)}:
+        width, separator = frame.width, ord(self.dialect.separator)
+        if width == 1 or not frame.to_series(-1).has_nulls() or _is_full(self.data(), separator, width):
             return None
         return next((row for row, record in enumerate(self._rows()) if len(record.cells) < width), None)
 
@@ -184,10 +182,12 @@ def _line_ends(span: CsvPiece) -> list[tuple[int, list[int | None]]]:
     return [(len(quotes) % 2, [next(map(int, ends[inside == parity]), None) for parity in (0, 1)])]
 
 
-def _outlines(data: bytes, separator: bytes) -> set[bytes]:
-    """The different lines that remain of the data without the contents of its cells."""
-    marks = data.removesuffix(b"\n").translate(None, bytes(set(range(256)) - {*b'"\n', *separator}))
-    return set(b"".join(marks.replace(b'""', b"").split(b'"')[::2]).split(b"\n"))
+def _is_full(data: bytes, separator: int, width: int) -> bool:
+    """Whether the separators outside quotes are as many as rows of this width need."""
+    codes = np.frombuffer(data, np.uint8)[: len(data) - data.endswith(b"\n")]
+    if b'"' in data:
+        codes = codes[~np.logical_xor.accumulate(codes == ord('"'))]
+    return np.count_nonzero(codes == separator) == (width - 1) * (np.count_nonzero(codes == ord("\n")) + 1)
 
 
 def _empty_rows(frame: pl.DataFrame) -> pl.Series | None:

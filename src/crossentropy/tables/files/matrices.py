@@ -45,7 +45,7 @@ def read_matrix(reader: Reader) -> Matrix:
 def _grid(reader: Reader) -> tuple[list[list[str | None]], Array]:
     """The header and the rows, as text and as numbers."""
     written = next(iter(reader.layouts.values())).written
-    frames = [piece.read(list(written), (), []) for piece in reader.pieces]
+    frames = [piece.read(list(written), (), [])[list(written)] for piece in reader.pieces]
     reader.counts = [frame.height for frame in frames]
     cells = pl.concat([pl.DataFrame([written]), *(pl.DataFrame([*map(as_text, frame)]) for frame in frames)])
     text = tidy(pl.concat(cells.get_columns()), reader.reading)
