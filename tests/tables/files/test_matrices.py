@@ -1,6 +1,6 @@
 import pytest
 
-from crossentropy import InputError
+from crossentropy import InputError, Remark
 from crossentropy.tables.files import open_table
 
 
@@ -8,6 +8,7 @@ from crossentropy.tables.files import open_table
     ("content", "rows", "columns"),
     [
         ("0.5,0.5\n0.2,0.8\n", None, None),
+        ("0.5,0.5,\n0.2,0.8,\n", None, None),
         ("0,5;0,5\n0,2;0,8\n", None, None),
         ("50%,50%\n20%,80%\n", None, None),
         ("a,b\n0.5,0.5\n0.2,0.8\n", None, ["a", "b"]),
@@ -25,6 +26,13 @@ def test_labels_are_optional(saved, content, rows, columns):
         values, *labels = table.matrix()
     assert values.tolist() == [[0.5, 0.5], [0.2, 0.8]]
     assert labels == [rows, columns]
+
+
+@pytest.mark.parametrize("title", ["Channel\n\n", "Channel,,\n,,\n"])
+def test_a_title_is_no_header(saved, title):
+    with pytest.warns(Remark, match="title"), open_table(saved(title + "0.5,0.5,0\n0,0.2,0.8\n")) as table:
+        values, *labels = table.matrix()
+    assert (values.tolist(), labels) == ([[0.5, 0.5, 0], [0, 0.2, 0.8]], [None, None])
 
 
 def test_a_cell_that_is_no_number_is_placed(saved):

@@ -23,6 +23,7 @@ def workbook(sheets, corner=(0, 0)):
     with xlsxwriter.Workbook(content := io.BytesIO(), {"default_date_format": "yyyy-mm-dd"}) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
+            sheet.hide() if name == "Hidden" else sheet.activate()
             for place, row in enumerate(rows):
                 sheet.write_row(corner[0] + place, corner[1], row)
     return content.getvalue()
@@ -44,6 +45,11 @@ def test_sheets(read):
     assert read(content, sheet="more") == read(content, sheet="3") == {"a": [1], "b": [2]}
     with pytest.raises(InputError, match="Its sheets are 'Notes', 'Data', 'More'"):
         read(content, sheet="other")
+
+
+def test_a_hidden_sheet_is_passed_over(read):
+    with pytest.warns(Remark, match="read the sheet 'Data'"):
+        assert read(workbook({"Hidden": [["a", "b"], [1, 2]], "Data": ROWS})) == EXPECTED
 
 
 def test_a_fault_is_placed_by_the_sheets_own_row(read):

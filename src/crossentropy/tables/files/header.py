@@ -105,7 +105,8 @@ def _is_header(record: Record, below: list[Record]) -> bool:
     if _fuller_header_follows(record, below):
         return False
     indexed = len(record.cells) == 2 and not record.cells[0].strip()
-    over_data = (any if record.filled > 1 else all)(map(is_number, below[0].cells))
+    numbers = list(map(is_number, below[0].cells))
+    over_data = any(numbers) if record.filled > 1 else all(numbers) and below[0].line == record.line + 1
     return indexed or over_data or 2 * record.filled > max(each.filled for each in below)
 
 

@@ -18,7 +18,7 @@ _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
 def sheet_as_csv(name: str, path: Path, reading: Reading) -> io.BytesIO:
-    """The chosen sheet, or else the first that holds a table, with its rows on the same lines."""
+    """The chosen sheet, or else the first visible one with a table, with its rows on the same lines."""
     import fastexcel
 
     if _too_large(path):
@@ -64,7 +64,10 @@ def _chosen(name: str, book: Any, wanted: str | None) -> str:
     if len(names) == 1:
         return names[0]
     sheets = (book.load_sheet(each, header_row=None, dtypes="string") for each in names)
-    sheet = next((each.name for each in sheets if each.width > 1 and each.height > 1), names[0])
+    sheet = next(
+        (each.name for each in sheets if each.visible == "visible" and min(each.width, each.height) > 1),
+        names[0],
+    )
     remark(f"{name}: read the sheet {sheet!r}, of {listing(names)}. Pass --sheet to choose another.")
     return sheet
 
