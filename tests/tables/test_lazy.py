@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 from itertools import pairwise
 
@@ -247,6 +249,23 @@ def test_an_idle_worker_takes_no_blocks_from_a_busy_one(client):
     slept = blocks.map(time.sleep)
     assert slept.sum(bool) == 0
     assert set(map(tuple, client.who_has([*blocks.futures, *slept.futures]).values())) == {(busy,)}
+
+
+def test_ctrl_c_on_a_cluster_prints_no_traceback(cluster):
+    script = """
+import os, signal, sys, threading, time
+from crossentropy.core.cluster import Remote, connected
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    with connected(sys.argv[1]) as client:
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        Remote(client, [0.5] * 4).sum(time.sleep)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    command = [sys.executable, "-c", script, cluster.scheduler_address]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.stdout, ended.stderr) == ("interrupted\n", "")
 
 
 def test_only_small_blocks_are_handed_over(client):

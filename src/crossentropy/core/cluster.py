@@ -4,6 +4,7 @@ Every item is the result of a task, never data sent from here, so that the sched
 its worker dies.
 """
 
+import logging
 import pickle
 import sys
 import uuid
@@ -45,7 +46,7 @@ def connected(address: str) -> Iterator[Any]:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
+    with _without_tracebacks(client), client:
         try:
             client.wait_for_workers(1, timeout=30)
         except TimeoutError:
@@ -57,7 +58,20 @@ def connected(address: str) -> Iterator[Any]:
         except KilledWorker:
             raise OSError("One task keeps killing its worker. Give the workers more memory") from None
         except CancelledError as error:
-            raise OSError(f"The cluster at {address} gave up the work ({error})") from None
+            reason = getattr(error, "reason", None) or "cancelled"
+            raise OSError(f"The cluster at {address} gave up the work ({reason})") from None
+
+
+@contextmanager
+def _without_tracebacks(client: Any) -> Iterator[None]:
+    """A client logs one for each task that Ctrl-C or a lost scheduler cuts short."""
+    client.loop.asyncio_loop.set_exception_handler(lambda _loop, _context: None)
+    log = logging.getLogger("distributed.client")
+    before, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = before
 
 
 def new_keys(name: str, count: int, stay: bool) -> list[tuple[Any, ...]]:
