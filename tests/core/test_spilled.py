@@ -1,3 +1,7 @@
+import platform
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.sparse import random_array
@@ -79,3 +83,21 @@ def test_the_memory_limit_can_be_set(monkeypatch):
     monkeypatch.setenv("CROSSENTROPY_MEMORY", "plenty")
     with pytest.raises(InputError, match="a size such as"):
         memory_limit()
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the reserves are glibc's")
+def test_threads_take_little_of_a_limited_address_space():
+    script = """
+import resource, threading
+from crossentropy.core.memory import spare_address_space
+resource.setrlimit(resource.RLIMIT_AS, (2**33, 2**33))
+spare_address_space()
+threading.stack_size(2**20)
+together = threading.Barrier(9)
+for _ in range(8):
+    threading.Thread(target=lambda: (bytes(10_000), together.wait(), together.wait())).start()
+together.wait()
+print(int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize())
+together.wait()
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script], timeout=60)) < 8 * 2**26

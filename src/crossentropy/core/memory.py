@@ -1,7 +1,9 @@
 """How much of a table may be held in memory."""
 
+import ctypes
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from crossentropy.core.errors import InputError
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT]?)(?:i?B)?\s*", re.IGNORECASE)
 _UNKNOWN = 8 * 2**30
+_M_ARENA_MAX = -8  # From malloc.h.
 TABLE_SHARE = 8  # Models make encoded copies and samples, and the interpreter needs its part.
 
 
@@ -25,6 +28,13 @@ def memory_limit() -> int:
     if not (size := _SIZE.fullmatch(chosen)):
         raise InputError(f"CROSSENTROPY_MEMORY must be a size such as 500MB or 4GB, not {chosen!r}.")
     return int(float(size[1]) * 1024 ** " KMGT".index(size[2].upper() or " "))
+
+
+def spare_address_space() -> None:
+    """Under `ulimit -v`, keep glibc from reserving 64 MB for each thread: a gigabyte, once Polars starts."""
+    if sys.platform == "linux" and _resource_limits():
+        with suppress(AttributeError):  # Another C library, which has no such reserves.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _physical() -> int:
