@@ -13,6 +13,7 @@ import typer
 from crossentropy.cli.options import as_command
 from crossentropy.cli.status import tell
 from crossentropy.core.errors import InputError
+from crossentropy.core.memory import spare_address_space
 
 COMMANDS = ("demo", "fit", "predict", "score", "rank", "measure", "capacity", "lesson")
 _COLLECT_AFTER = 200_000  # Importing makes that many objects and no garbage.
@@ -30,6 +31,7 @@ def main() -> NoReturn:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.update({name: value for name, value in _SETTINGS.items() if name not in os.environ})
+    spare_address_space()
     gc.set_threshold(_COLLECT_AFTER)
     status = run(sys.argv[1:])
     if status:  # What a closed pipe or a full disk did not take would fail again at exit.
