@@ -140,7 +140,7 @@ def assess(
     for sentence in encoder.remarks():
         remark(sentence)
     if not folds:
-        raise InputError("No row can be held out to test a model, since no class has two rows.")
+        raise InputError("No row can be held out, since no class has two rows. Is the label an identifier?")
     names = list(settings) if model == "auto" else [model]
     # The logistic model of all rows comes first, so that its errors and remarks are about all rows.
     models = {name: _fit(name, examples, encoder, settings[name]) for name in names if name == "logistic"}
