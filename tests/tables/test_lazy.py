@@ -191,6 +191,20 @@ def in_parts(*parts):
         return dd.from_delayed([*map(dask.delayed, parts)], meta=parts[0][:0], verify_meta=False)
 
 
+@pytest.mark.parametrize("labels", [int, str, "datetime64[s]"])
+def test_pandas_arguments_follow_the_index_of_a_dask_frame(labels):
+    y = pd.Series(np.random.default_rng(0).permutation(100))
+    y.index = pd.Index(y.to_numpy().astype(labels))
+    with pytest.warns(ce.Remark, match="The rows of y were matched to those of the Dask frame X"):
+        tables = tabulate({"y": y, "X": dd.from_pandas(y.to_frame("x"), npartitions=3)})
+    np.testing.assert_array_equal(*(np.vstack([block.numbers for block in each.blocks]) for each in tables))
+
+
+def test_an_index_that_restarts_in_each_partition_leaves_rows_matched_by_position():
+    X, y = tabulate({"X": in_parts(pd.Series([5, 6]), pd.Series([7, 8])), "y": pd.Series([5, 6, 7, 8])})
+    assert X.blocks.sum(lambda left, right: (left.numbers == right.numbers).sum(), y.blocks) == 4
+
+
 def test_partitions_are_matched_by_the_names_of_their_columns(frame):
     X = frame[FEATURES]
     (found,), (expected,) = tabulate({"X": in_parts(X[:500], X.iloc[500:, ::-1])}), tabulate({"X": X})

@@ -7,7 +7,7 @@ from typing import Any
 from crossentropy.core.blocks import Held, row_ranges
 from crossentropy.core.cluster import Remote
 from crossentropy.core.spilled import Spilled
-from crossentropy.tables.alignment import check_lengths, to_wholes
+from crossentropy.tables.alignment import by_lazy_index, check_lengths, lazy_index, to_wholes
 from crossentropy.tables.frames import Whole, is_sparse
 from crossentropy.tables.lazy import Ingester, ingester
 from crossentropy.tables.partitions import cut_like
@@ -35,13 +35,17 @@ def tabulate(arguments: dict[str, Any], categorical: Collection[str] = ()) -> li
 def _tabulate_lazy(arguments: dict[str, Any], categorical: Collection[str]) -> list[Table]:
     """Arguments from one source are read together. Then all are cut like the one that is furthest away."""
     families: dict[Ingester, dict[str, Any]] = defaultdict(dict)
-    for name, data in arguments.items():
+    first, index = next(iter(arguments)), lazy_index(arguments)
+    for name, data in (arguments | index).items():
         families[ingester(data) or tabulate][name] = data
     tables: dict[str, Table] = {}
-    for place, (ingest, members) in enumerate(families.items()):
-        tables.update(zip(members, ingest(members, () if place else categorical), strict=True))
+    for ingest in sorted(families, key=lambda ingest: ingest is tabulate):
+        members = families[ingest]
+        for name in index if ingest is tabulate else ():
+            members = by_lazy_index(members, name, tables.pop(name))
+        tables.update(zip(members, ingest(members, categorical if first in members else ()), strict=True))
     check_lengths({name: tables[name].rows for name in arguments})
-    lead = max(tables.values(), key=lambda table: _BY_DISTANCE.index(type(table.blocks)))
+    lead = max((tables[name] for name in arguments), key=lambda table: _BY_DISTANCE.index(type(table.blocks)))
     return [cut_like(tables[name], lead) for name in arguments]
 
 
