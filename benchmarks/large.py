@@ -107,12 +107,14 @@ def overhead(tasks: int = 1000) -> None:
 
 
 def _moved(client: Any) -> int:
-    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+    """What workers have fetched from each other. The sums that go to the caller are not among it."""
+    logs = client.run(lambda dask_worker: [each["total"] for each in dask_worker.transfer_incoming_log])
+    return sum(map(sum, logs.values()))
 
 
 def _timed(model: Any, data: list[Any]) -> float:
-    """The better of two fits."""
-    return min(timeit.repeat(lambda: model.fit(*data), number=1, repeat=2))
+    """The best of three fits, the first of which also loads the code on the workers."""
+    return min(timeit.repeat(lambda: model.fit(*data), number=1, repeat=3))
 
 
 def main() -> None:
