@@ -51,7 +51,7 @@ def rank(
 
 def show_ranking(result: "Ranking", target: str) -> None:
     """Print a ranking, and what it means."""
-    from crossentropy.estimate.ranking import SIGNIFICANCE
+    from crossentropy.core.multiplicity import SIGNIFICANCE
 
     rows = result.features.rows()
     _introduce(result, target)

@@ -1,8 +1,10 @@
-"""P-values that allow for the number of tests made."""
+"""The level at which a p-value counts, and p-values that allow for the number of tests made."""
 
 import numpy as np
 
 from crossentropy.core.jit import Array
+
+SIGNIFICANCE = 0.05
 
 
 def holm(p_values: Array) -> Array:

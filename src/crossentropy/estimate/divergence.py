@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from crossentropy.core.arguments import choice
 from crossentropy.core.errors import InputError, counted, listing, remark
 from crossentropy.core.jit import Array
 from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.axes import count_near, radii
 from crossentropy.estimate.copies import without_copies
 from crossentropy.estimate.counts import Coded, encode
-from crossentropy.estimate.information import check_method
 from crossentropy.estimate.kinds import few_valued, is_continuous, with_labels
 from crossentropy.estimate.neighbours import choose_centres, embed, mean_digamma
 from crossentropy.estimate.sample import Sample, Variable, read_sample
@@ -34,7 +34,7 @@ def kl_divergence(x: Any, y: Any, *, method: str = "auto", base: float | None = 
     0.143
     """
     unit = nats_per_unit(base)
-    check_method(method, ("auto", "counts", "neighbours", "plugin"))
+    choice("method", method, ("auto", "counts", "neighbours", "plugin"))
     samples = [read_sample(x=x), read_sample(y=y)]
     if method in ("auto", "neighbours"):
         samples = [without_copies(each) if is_continuous(each) else each for each in samples]

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from crossentropy.core.arguments import choice
 from crossentropy.core.errors import InputError, counted, remark
 from crossentropy.core.jit import Array
 from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.copies import without_copies
 from crossentropy.estimate.counts import encode
 from crossentropy.estimate.discrete import ENTROPIES
-from crossentropy.estimate.information import check_method, information, plan
+from crossentropy.estimate.information import information, plan
 from crossentropy.estimate.kinds import continuous, is_continuous
 from crossentropy.estimate.sample import Group, Sample, Variable, read_sample
 from crossentropy.estimate.spacings import spacing_entropy, unrounded
@@ -33,7 +34,7 @@ def entropy(x: Any, given: Any = None, *, method: str = DEFAULT, base: float | N
     1.5
     """
     unit = nats_per_unit(base)
-    check_method(method, ("auto", *ENTROPIES))
+    choice("method", method, ("auto", *ENTROPIES))
     sample = read_sample(x=x, given=given)
     if found := [each.name for each in sample.groups[0] if _fractions(each) and continuous(each, sample)]:
         remark(

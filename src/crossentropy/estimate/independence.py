@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from crossentropy.core.arguments import MOST_SEED, choice, whole
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
@@ -15,7 +15,7 @@ from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.axes import Axis
 from crossentropy.estimate.counts import Coded, encode, joined, merge_rows
 from crossentropy.estimate.discrete import Contingency, plugin
-from crossentropy.estimate.information import Plan, check_method, information, plan
+from crossentropy.estimate.information import Plan, information, plan
 from crossentropy.estimate.neighbours import Space, map_if_large, neighbour_information
 from crossentropy.estimate.sample import read_sample
 
@@ -63,12 +63,10 @@ def independence_test(
     ('G-test', True)
     """
     unit = nats_per_unit(base)
-    check_method(method, ("auto", "counts", "neighbours"))
-    if not (permutations is None or (isinstance(permutations, Integral) and permutations > 0)):
-        raise InputError(f"permutations must be a whole number, 1 or more, not {permutations!r}.")
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
-        raise InputError(f"seed must be a whole number from 0 to 2**32 - 1, not {seed!r}.")
-    return run_test(plan(read_sample(x=x, y=y, given=given), method), permutations, int(seed), unit)
+    choice("method", method, ("auto", "counts", "neighbours"))
+    permutations = None if permutations is None else whole("permutations", permutations)
+    seed = whole("seed", seed, least=0, most=MOST_SEED)
+    return run_test(plan(read_sample(x=x, y=y, given=given), method), permutations, seed, unit)
 
 
 def run_test(

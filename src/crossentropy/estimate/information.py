@@ -1,10 +1,10 @@
 """Mutual information from samples of any kind, by counting or by neighbours."""
 
 import math
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from crossentropy.core.errors import InputError, listing, remark
+from crossentropy.core.arguments import choice
+from crossentropy.core.errors import remark
 from crossentropy.core.units import nats_per_unit
 from crossentropy.estimate.copies import without_copies, without_whole_copies
 from crossentropy.estimate.discrete import ENTROPIES, Contingency, plugin
@@ -42,14 +42,8 @@ def mutual_information(
     (0.0, 1.0)
     """
     unit = nats_per_unit(base)
-    check_method(method, METHODS)
+    choice("method", method, METHODS)
     return information(plan(read_sample(x=x, y=y, given=given), method)) / unit
-
-
-def check_method(method: str, known: Collection[str]) -> None:
-    """Refuse a method that is not among those known."""
-    if not isinstance(method, str) or method not in known:
-        raise InputError(f"method must be one of {listing(known, len(known))}, not {method!r}.")
 
 
 def plan(sample: Sample, method: str = "auto") -> Plan:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+from crossentropy.core.arguments import choice
 from crossentropy.core.errors import InputError
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.estimate.entropies import DEFAULT, continuous_entropy, discrete_entropy
 from crossentropy.estimate.independence import run_test
-from crossentropy.estimate.information import check_method, plan
+from crossentropy.estimate.information import plan
 from crossentropy.estimate.kinds import continuous
 from crossentropy.estimate.sample import Group, Sample, read_sample
 
@@ -61,7 +62,7 @@ def measure(table: Any, given: Any = None, *, method: str = "auto", base: float 
     (1.0, 'counts')
     """
     unit = nats_per_unit(base)
-    check_method(method, ("auto", "counts", "neighbours"))
+    choice("method", method, ("auto", "counts", "neighbours"))
     sample = read_sample(table=table, given=given)
     columns, conditions = sample.groups
     if len(columns) > MOST_MEASURED:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crossentropy.core.jit import Array
-from crossentropy.core.multiplicity import holm
+from crossentropy.core.multiplicity import SIGNIFICANCE, holm
 from crossentropy.core.progress import report
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.estimate.binning import Target, cut_columns, fine_shares, read_problem
@@ -16,8 +16,6 @@ from crossentropy.estimate.discrete import Contingency, plugin
 from crossentropy.estimate.notes import Oddities, find_oddities
 from crossentropy.tables.frames import to_frame
 from crossentropy.tables.table import MISSING, Block, Table
-
-SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)

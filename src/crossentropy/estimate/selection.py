@@ -6,13 +6,13 @@ interaction adds. Two columns that say nothing alone are found by a search of pa
 """
 
 from collections.abc import Collection, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from crossentropy.core.arguments import whole
 from crossentropy.core.blocks import Blocks
-from crossentropy.core.errors import InputError, counted, remark
+from crossentropy.core.errors import counted, remark
 from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
 from crossentropy.core.units import nats_per_unit
@@ -50,8 +50,7 @@ def selection(
 ) -> Ranking:
     """`select_features`, together with the target's entropy and the number of rows used."""
     unit = nats_per_unit(base)
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"The number of columns to choose must be a whole number, 1 or more, not {k!r}.")
+    k = whole("The number of columns to choose", k)
     table, target = read_problem(X, y, categorical)
     names, oddities = table.schema.names, find_oddities(table)
     if k > len(names):

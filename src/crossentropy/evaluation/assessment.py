@@ -2,9 +2,9 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any, Literal, get_args
 
+from crossentropy.core.arguments import MOST_SEED, choice, whole
 from crossentropy.core.errors import InputError, counted, remark
 from crossentropy.core.progress import listening, report
 from crossentropy.core.units import nats_per_unit
@@ -127,16 +127,14 @@ def assess(
     base: float | None = None,
 ) -> Assessment:
     """Score "logistic", "mlp" or both, and keep the logistic model unless the network is clearly better."""
-    if model not in get_args(Choice):
-        raise InputError(f"model must be 'auto', 'logistic' or 'mlp', not {model!r}.")
-    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
-        raise InputError(f"The seed must be a whole number from 0 to 2**32 - 1, not {seed!r}.")
+    choice("model", model, get_args(Choice))
+    seed = whole("The seed", seed, least=0, most=MOST_SEED)
     nats_per_unit(base)
     settings: dict[str, dict[str, Any]] = {
         "logistic": {"alpha": alpha, "l1_ratio": l1_ratio},
         "mlp": {"random_state": seed},
     }
-    encoder, folds = fit_encoder(examples), split(examples, int(seed))
+    encoder, folds = fit_encoder(examples), split(examples, seed)
     for sentence in encoder.remarks():
         remark(sentence)
     if not folds:

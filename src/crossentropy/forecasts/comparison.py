@@ -4,20 +4,20 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
+from crossentropy.core.arguments import whole
 from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, counted, listing
 from crossentropy.core.jit import Array
-from crossentropy.core.multiplicity import holm
+from crossentropy.core.multiplicity import SIGNIFICANCE, holm
 from crossentropy.core.units import nats_per_unit
 from crossentropy.forecasts.loss import Forecast, note_unlabelled, read
 from crossentropy.forecasts.means import Mean, independent_mean, serial_mean
 from crossentropy.forecasts.rows import Rules
-from crossentropy.forecasts.scoring import SIGNIFICANT, Score, Scored, score_forecast
+from crossentropy.forecasts.scoring import Score, Scored, score_forecast
 from crossentropy.tables.weights import WeightKind
 
 Measure = Literal["log_loss", "brier"]
@@ -100,8 +100,9 @@ def compare(
     >>> round(result.pairs[0].difference, 4), round(result.pairs[0].p_value, 4)
     (-0.4661, 0.0028)
     """
-    if lags is not None and not (ordered and isinstance(lags, Integral) and lags >= 0):
-        raise InputError(f"lags must be a whole number, 0 or more, and needs ordered=True; it is {lags!r}.")
+    lags = None if lags is None else whole("lags", lags, least=0)
+    if lags is not None and not ordered:
+        raise InputError("A number of lags needs ordered=True.")
     named = _by_name(forecasts)
     arguments = {f"forecast {name!r}": p for name, p in named.items()}
     matched = read(
@@ -213,6 +214,6 @@ def _sentence(pair: Pair, unit: str, corrected: bool) -> str:
     p = "p < 0.001" if pair.p_value < 0.001 else f"p = {pair.p_value:.2g}"
     p += " after correction" if corrected else ""
     size = f"by {abs(pair.difference):.3g} {scale} (95% interval {lower:.3g} to {upper:.3g}, {rows})"
-    if pair.p_value <= SIGNIFICANT:
+    if pair.p_value <= SIGNIFICANCE:
         return f"{better} is better than {worse} {size}, which is more than chance explains ({p})."
     return f"{better} is ahead of {worse} {size}, but that could be chance ({p})."

@@ -10,6 +10,7 @@ import numpy as np
 
 from crossentropy.core.blocks import Blocks
 from crossentropy.core.jit import Array
+from crossentropy.core.multiplicity import SIGNIFICANCE
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.forecasts.isotonic import Observed, map_tallies
 from crossentropy.forecasts.loss import Census, Forecast, impossibility, note_unlabelled, read, require_rows
@@ -25,8 +26,6 @@ from crossentropy.forecasts.rows import (
     weighted_sum,
 )
 from crossentropy.tables.weights import WeightKind
-
-SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +91,7 @@ class Score:
         else:
             skill = f"loses {-self.skill:.1%} more than the base rate on these rows"
         p = self.calibration_p_value
-        beyond = "more" if p <= SIGNIFICANT else "no more"
+        beyond = "more" if p <= SIGNIFICANCE else "no more"
         return f"{subject} {skill}, and its miscalibration is {beyond} than chance explains (p = {p:.2g})."
 
     def to_dict(self) -> dict[str, Any]:

@@ -61,15 +61,19 @@ def is_tabulation(examples: Examples) -> bool:
     return len(set(table.blocks.sum(_fingerprints))) <= 0.75 * table.rows
 
 
+def likeliest_classes(targets: Array) -> Array:
+    """The class number by which each row is stratified, whether its label is hard or soft."""
+    return targets.argmax(axis=1) if targets.shape[1] > 1 else np.rint(targets[:, 0])
+
+
 def _fingerprints(block: Block) -> list[bytes]:
     return [row.tobytes() for row in np.hstack([block.numbers, block.codes], dtype=np.float64)]
 
 
 def _strata(targets: Array, weights: Array | None, copies: bool) -> tuple[Array, Array]:
     """Each row's likeliest class, and the number of copies of it that there are to deal."""
-    strata = targets.argmax(axis=1) if targets.shape[1] > 1 else np.rint(targets[:, 0])
     counts = np.ones(len(targets)) if weights is None else np.ceil(weights) if copies else weights > 0
-    return readonly(strata, np.intp), readonly(np.minimum(counts, 2.0**40), np.int64)
+    return readonly(likeliest_classes(targets), np.intp), readonly(np.minimum(counts, 2.0**40), np.int64)
 
 
 def _class_sizes(

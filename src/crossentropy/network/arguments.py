@@ -1,13 +1,13 @@
 """The checks at `Network`'s public edge."""
 
-from collections.abc import Collection, Sequence
-from numbers import Integral
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from crossentropy.core.errors import InputError, counted, listing
+from crossentropy.core.arguments import choice, whole
+from crossentropy.core.errors import InputError, counted
 from crossentropy.core.jit import Array, readonly
 from crossentropy.core.probabilities import renormalised
 from crossentropy.network.layers import IDENTITY, SOFTMAX, Layers
@@ -15,22 +15,6 @@ from crossentropy.network.passes import Problem
 
 LOSSES = ("cross_entropy", "squared_error")
 MOST_PARAMETERS = 200_000_000
-
-
-def whole(name: str, value: Any, least: int = 1, most: int = 2**62) -> int:
-    """`value`, which must be a whole number within these bounds."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
-    if int(value) > most:
-        raise InputError(f"{name} can be at most {most:,}, not {int(value):,}.")
-    return int(value)
-
-
-def choice(name: str, value: Any, options: Collection[str]) -> str:
-    """`value`, which must be one of the options."""
-    if not isinstance(value, str) or value not in options:
-        raise InputError(f"{name} must be one of {listing(options)}, not {value!r}.")
-    return value
 
 
 def layer_sizes(name: str, sizes: Any, least: int) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from crossentropy.core.arguments import choice, whole
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import sigmoid, softmax
@@ -14,12 +15,10 @@ from crossentropy.core.threads import parallel_map, serial_blas
 from crossentropy.network.arguments import (
     MOST_PARAMETERS,
     assign,
-    choice,
     largest_finite,
     layer_sizes,
     read_inputs,
     read_problem,
-    whole,
 )
 from crossentropy.network.layers import ACTIVATIONS, OUTPUTS, SIGMOID, SOFTMAX, Layers, Workspace, aligned
 from crossentropy.network.optimizers import AdamW, BoldDriver, Optimizer

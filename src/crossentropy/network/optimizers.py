@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from crossentropy.core.arguments import choice
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array, kernel
 
@@ -125,8 +126,7 @@ class BoldDriver:
     def __post_init__(self) -> None:
         if not isinstance(self.optimizer, Optimizer):
             raise InputError(f"BoldDriver wraps SGD, AdaGrad or AdamW, not {self.optimizer!r}.")
-        if self.watch not in ("loss", "squared_error"):
-            raise InputError(f"watch must be 'loss' or 'squared_error', not {self.watch!r}.")
+        choice("watch", self.watch, ("loss", "squared_error"))
         _check("grow", self.grow, zero=False)
         _check("shrink", self.shrink, below=1, zero=False)
         _check("max_rate", self.max_rate, zero=False)

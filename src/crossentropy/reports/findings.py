@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 
+from crossentropy.core.multiplicity import SIGNIFICANCE
 from crossentropy.estimate.measurement import ColumnEntropy, Measurement
-from crossentropy.estimate.ranking import SIGNIFICANCE
 from crossentropy.reports.wording import amount, base_of
 
 

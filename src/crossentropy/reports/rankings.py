@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from crossentropy.core.errors import counted
+from crossentropy.core.multiplicity import SIGNIFICANCE
 from crossentropy.core.notation import percent, shown_p_value
-from crossentropy.estimate.ranking import SIGNIFICANCE, Ranking
+from crossentropy.estimate.ranking import Ranking
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Headlines, Picture, Plot, Table
 from crossentropy.reports.wording import amount, base_of, choices, quoted, unit_aside

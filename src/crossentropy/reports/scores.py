@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from crossentropy.core.errors import counted
+from crossentropy.core.multiplicity import SIGNIFICANCE
 from crossentropy.core.notation import percent, shown_p_value
 from crossentropy.forecasts import Comparison, Pair, Score
-from crossentropy.forecasts.scoring import SIGNIFICANT
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Headlines, Picture, Plot, Table
 from crossentropy.reports.plot.results import commonest
@@ -49,7 +49,7 @@ def _summary(result: Comparison) -> str:
         return f"{skill} It shares no rows with {quoted(others[0])}, so the two cannot be compared."
     if not pair.difference:
         return f"{skill} It ties with {quoted(others[0])}."
-    lead = "is more than luck explains" if pair.p_value <= SIGNIFICANT else "could be luck"
+    lead = "is more than luck explains" if pair.p_value <= SIGNIFICANCE else "could be luck"
     return f"{skill} It comes first of {len(result.scores)}, and its lead over {quoted(others[0])} {lead}."
 
 
@@ -148,7 +148,7 @@ def _curves(scores: Mapping[str, Score]) -> Picture:
 def _judged(score: Score) -> str:
     if score.impossible:
         return "ruled out what happened"
-    return "miscalibrated" if score.calibration_p_value <= SIGNIFICANT else "no clear fault"
+    return "miscalibrated" if score.calibration_p_value <= SIGNIFICANCE else "no clear fault"
 
 
 def _differences(result: Comparison, unit: str) -> Iterator[Block]:

@@ -5,6 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
+from crossentropy.core.arguments import whole
 from crossentropy.core.errors import InputError
 from crossentropy.core.jit import Array
 from crossentropy.core.progress import report
@@ -22,7 +23,7 @@ from crossentropy.models.ensemble.stopping import fit_sharpness
 from crossentropy.models.examples import Examples
 from crossentropy.models.features import Matching, match
 from crossentropy.models.folds import is_tabulation
-from crossentropy.network.arguments import layer_sizes, whole
+from crossentropy.network.arguments import layer_sizes
 
 MOST_MEMBERS = 1000
 MOST_PARAMETERS = 500_000_000  # in all members together: 2 GB

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crossentropy.core.jit import Array
+from crossentropy.models.folds import likeliest_classes
 
 FOLDS = 8
 _MOST_HELD, _MOST_HELD_LOGITS = 2**14, 2**20
@@ -28,7 +29,7 @@ def split(targets: Array, weights: Array, outputs: int, copies: bool, seed: int,
     With `copies`, a row that counts for several is split, as its copies would be. Of a large fold only a part
     is held out, and it is the common classes that give rows back.
     """
-    classes = (targets.argmax(axis=1) if targets.shape[1] > 1 else np.rint(targets[:, 0])).astype(np.int16)
+    classes = likeliest_classes(targets).astype(np.int16)
     random = np.random.default_rng([seed, member, 1])
     fold, turns = _dealt(classes, seed, member)
     held = weights[fold]

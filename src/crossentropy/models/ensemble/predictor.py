@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from crossentropy.core.arguments import whole
 from crossentropy.core.jit import Array
 from crossentropy.core.threads import checkpoint, parallel_map
 from crossentropy.models.encoder import Encoder
@@ -16,7 +17,7 @@ from crossentropy.models.ensemble.rows import Source
 from crossentropy.models.ensemble.steps import Learning, run_batches
 from crossentropy.models.ensemble.stopping import Curve
 from crossentropy.models.features import Features
-from crossentropy.network.arguments import layer_sizes, whole
+from crossentropy.network.arguments import layer_sizes
 from crossentropy.network.layers import Workspace
 from crossentropy.network.optimizers import SGD
 

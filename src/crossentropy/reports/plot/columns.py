@@ -9,9 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from crossentropy.core.arguments import whole
 from crossentropy.core.errors import InputError, listing
+from crossentropy.core.multiplicity import SIGNIFICANCE
 from crossentropy.core.units import unit_name
-from crossentropy.estimate.ranking import SIGNIFICANCE
 from crossentropy.reports.plot import style
 from crossentropy.reports.wording import decimal
 
@@ -32,7 +33,7 @@ def ranking(frame: Any, *, top: int = 20, base: float | None = None, ax: Axes | 
     'information (nats)'
     """
     rows = _rows(frame, "rank_features or select_features", "feature", "information")
-    shown, measure = _first(rows, top), "gain" if "gain" in rows[0] else "information"
+    shown, measure = rows[: whole("top", top)], "gain" if "gain" in rows[0] else "information"
     ax = style.axes(ax, 1.1 + 0.3 * len(shown))
     clear = [row.get("p_value", 0.0) < SIGNIFICANCE for row in shown]
     sizes, colours = [row[measure] for row in shown], [style.BLUE if each else "none" for each in clear]
@@ -64,7 +65,7 @@ def coefficients(model: Any, *, top: int = 20, standardised: bool = False, ax: A
     rows = [
         row for row in _rows(summary, "LogisticRegression.summary", *needed) if row["term"] != "intercept"
     ]
-    shown = _first(sorted(rows, key=lambda row: -row.get("strength", 0.0)), top)
+    shown = sorted(rows, key=lambda row: -row.get("strength", 0.0))[: whole("top", top)]
     ax = style.axes(ax, 1.1 + 0.3 * len(shown))
     ax.axvline(0, color=style.GREY, linewidth=0.8)
     for place, row in enumerate(shown):
@@ -94,12 +95,6 @@ def _rows(frame: Any, source: str, *needed: str) -> list[Row]:
     if not (isinstance(frame, list) and frame and isinstance(frame[0], Mapping) and {*needed} <= {*frame[0]}):
         raise InputError(f"This plot needs rows with {listing(needed)}, as {source} gives them.")
     return frame
-
-
-def _first(rows: list[Row], top: int) -> list[Row]:
-    if not isinstance(top, int | np.integer) or top < 1:
-        raise InputError(f"top must be a whole number, 1 or more, not {top!r}.")
-    return rows[:top]
 
 
 def _feature(name: Any, room: int) -> str:
