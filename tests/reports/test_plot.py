@@ -146,6 +146,14 @@ def test_many_runs_become_their_median(ax):
     np.testing.assert_allclose(ax.lines[1].get_ydata(), np.median([run.loss for run in runs], axis=0))
 
 
+def test_a_history_names_the_loss_that_was_trained_on(ax):
+    squared = ce.Network([1, 1]).train(P[:, None], Y, loss="squared_error", epochs=2)
+    assert ce.plot.history(trained(), ax=ax).get_ylabel() == "cross-entropy (nats)"
+    assert ce.plot.history([squared], ax=ax).get_ylabel() == "half the squared error"
+    both = ce.plot.history({"a": trained(), "b": squared}, ax=ax)
+    assert both.get_ylabel() == "cross-entropy (nats) or half the squared error"
+
+
 def test_a_classifiers_history_is_in_the_unit_asked_for(ax):
     model = ce.MLPClassifier(hidden=(4,), members=2).fit(P[:, None], Y)
     ce.plot.history(model, base=2, ax=ax)

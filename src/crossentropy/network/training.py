@@ -30,14 +30,16 @@ _MOST_ROWS = 256  # A larger batch is taken in pieces, which stay in the cache.
 class History:
     """A run of training, one entry an epoch.
 
-    `loss` is the mean over rows (cross-entropy in nats, or half the squared error), `mean_squared_error` the
-    mean over rows and outputs, and `rate` the rate at which the epoch ran. Where they were kept,
-    `weights[layer][epoch]` and `biases[layer][epoch]` are the values after that epoch.
+    `loss` is the mean over rows of what `loss_name` names: "cross_entropy" in nats, or half the
+    "squared_error". `mean_squared_error` is the mean over rows and outputs, and `rate` the rate at which the
+    epoch ran. Where they were kept, `weights[layer][epoch]` and `biases[layer][epoch]` are the values after
+    that epoch.
     """
 
     loss: Array
     mean_squared_error: Array
     rate: Array
+    loss_name: str
     weights: list[Array] | None = None
     biases: list[Array] | None = None
 
@@ -98,7 +100,8 @@ def run(
     loss, square, rate = record[1:].T.copy()
     weights = layers.weights(snapshots) if keep_weights else None
     biases = layers.biases(snapshots) if keep_weights and layers.bias else None
-    return History(loss / rows, square / problem.targets.size, rate, weights, biases)
+    name = "squared_error" if problem.squared else "cross_entropy"
+    return History(loss / rows, square / problem.targets.size, rate, name, weights, biases)
 
 
 def _inner(optimizer: Optimizer | BoldDriver) -> Optimizer:

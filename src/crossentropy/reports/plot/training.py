@@ -1,19 +1,21 @@
 """How the loss fell during training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from crossentropy.core.errors import InputError, listing
+from crossentropy.core.arguments import choice
+from crossentropy.core.errors import InputError
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.network import History
 from crossentropy.reports.plot import style
 from crossentropy.reports.plot.curves import draw_curve
 
-_MEASURES = {
-    "loss": "loss (nats, if it is cross-entropy)",
+_LABELS = {
+    "cross_entropy": "cross-entropy (nats)",
+    "squared_error": "half the squared error",
     "mean_squared_error": "mean squared error",
     "rate": "learning rate",
 }
@@ -38,8 +40,7 @@ def history(
     >>> history(run, "mean_squared_error", ax=Figure().subplots()).get_ylabel()
     'mean squared error'
     """
-    if measure not in _MEASURES:
-        raise InputError(f"measure must be one of {listing(_MEASURES)}, not {measure!r}.")
+    choice("measure", measure, ("loss", "mean_squared_error", "rate"))
     if curves := getattr(runs, "curves_", None) or getattr(runs, "curves", None):
         if measure != "loss":
             raise InputError("A classifier records only its loss.")
@@ -52,7 +53,7 @@ def history(
     lines = [draw_curve(ax, np.arange(1, y.shape[-1] + 1), y, len(ax.lines)) for y in series]
     if entries := [(line, style.shortened(n)) for line, n in zip(lines, named, strict=True) if n != ""]:
         style.legend(ax, style.legend_entries(ax) + entries)
-    ax.set(xlabel="epoch", ylabel=_MEASURES[measure])
+    ax.set(xlabel="epoch", ylabel=_label(named.values(), measure))
     return ax
 
 
@@ -64,6 +65,12 @@ def _values(runs: Any, measure: str) -> Any:
     if len({len(run.loss) for run in runs}) > 1 or not len(runs[0].loss):
         raise InputError("Runs that share a band must have the same number of epochs, and at least one.")
     return np.array([getattr(run, measure) for run in runs])
+
+
+def _label(groups: Iterable[Any], measure: str) -> str:
+    runs = (run for group in groups for run in ([group] if isinstance(group, History) else group))
+    names = dict.fromkeys(run.loss_name for run in runs) if measure == "loss" else [measure]
+    return " or ".join(_LABELS[name] for name in names)
 
 
 def _members(ax: Axes, curves: Sequence[Any], base: float | None) -> Axes:
