@@ -95,6 +95,7 @@ def test_a_numeric_target(rng):
 def test_numbers_can_be_named_as_labels(rng):
     codes = rng.integers(100, size=ROWS)
     assert rank_features({"code": codes}, codes % 2, categorical=["code"])["share"][0] == pytest.approx(1)
+    assert rank_features(codes[:, None], codes % 2, categorical=[0])["share"][0] == pytest.approx(1)
 
 
 def test_rows_without_a_target_are_left_out_and_counted(rng, y):

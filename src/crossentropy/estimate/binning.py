@@ -3,18 +3,19 @@
 Numbers are cut at exact quantiles. A value that many rows share is a bin of its own, and so are the gaps.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from crossentropy.core.blocks import Blocks
-from crossentropy.core.errors import InputError, counted, listing, remark
+from crossentropy.core.errors import InputError, counted, remark
 from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.quantiles import quantiles
 from crossentropy.estimate.repeats import without_repeats
 from crossentropy.estimate.sample import dense
+from crossentropy.tables.categorical import Categorical, categorical_names, check_categorical
 from crossentropy.tables.labels import MOST_CLASSES
 from crossentropy.tables.sources import tabulate
 from crossentropy.tables.table import MISSING, Block, Table
@@ -47,15 +48,14 @@ class Bins(NamedTuple):
     tables: Array
 
 
-def read_problem(X: Any, y: Any, categorical: Collection[str]) -> tuple[Table, Target]:
+def read_problem(X: Any, y: Any, categorical: Categorical) -> tuple[Table, Target]:
     """The features, and the target as classes or bins."""
-    categorical = [categorical] if isinstance(categorical, str) else categorical
-    table, outcome = tabulate({"X": X, "y": y}, categorical)
+    chosen = categorical_names(X, categorical)
+    table, outcome = tabulate({"X": X, "y": y}, chosen)
     names = table.schema.names
     if not table.rows or not names:
         raise InputError("There are no rows to measure." if names else "There are no columns to measure.")
-    if unknown := [name for name in categorical if name not in names]:
-        raise InputError(f"categorical names {listing(unknown)}, but the columns are {listing(names)}.")
+    check_categorical(chosen, table.schema)
     if table.sparse and table.rows * len(names) > _MOST_SPARSE_CELLS:
         raise InputError(
             f"A sparse matrix can be measured up to {_MOST_SPARSE_CELLS:,} cells, zeros included. "

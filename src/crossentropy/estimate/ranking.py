@@ -1,6 +1,6 @@
 """How much each column of a table tells about a target, one column at a time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from crossentropy.estimate.binning import Target, cut_columns, fine_shares, read
 from crossentropy.estimate.counts import Tally, tally
 from crossentropy.estimate.discrete import Contingency, plugin
 from crossentropy.estimate.notes import Oddities, find_oddities
+from crossentropy.tables.categorical import Categorical
 from crossentropy.tables.frames import to_frame
 from crossentropy.tables.table import MISSING, Block, Table
 
@@ -48,14 +49,14 @@ class Scores(NamedTuple):
     notes: list[str]
 
 
-def rank_features(X: Any, y: Any, *, categorical: Collection[str] = (), base: float | None = None) -> Any:
+def rank_features(X: Any, y: Any, *, categorical: Categorical = None, base: float | None = None) -> Any:
     """Rank the columns of X by their mutual information with a class label or a numeric target.
 
     Returns a frame, best first. `information` is in nats unless `base` says otherwise, with what chance alone
     would give taken out, and 0 for a constant or an identifier. `share` is its part of the target's entropy.
     `p_value` tests for independence, corrected for the number of columns by Holm's method. `note` warns of
     identifiers, row order, constants, gaps and leaks. Numbers are cut into quantile bins, and a missing value
-    is a value like any other; `categorical` names numeric columns whose numbers are only labels.
+    is a value like any other; `categorical` gives, by name or position, columns whose numbers are labels.
 
     >>> table = {"coin": ["heads", "tails"] * 20, "size": [1, 1, 2, 2] * 10}
     >>> ranking = rank_features(table, ["small", "small", "large", "large"] * 10, base=2)
@@ -65,7 +66,7 @@ def rank_features(X: Any, y: Any, *, categorical: Collection[str] = (), base: fl
     return ranking(X, y, categorical=categorical, base=base).features
 
 
-def ranking(X: Any, y: Any, *, categorical: Collection[str] = (), base: float | None = None) -> Ranking:
+def ranking(X: Any, y: Any, *, categorical: Categorical = None, base: float | None = None) -> Ranking:
     """`rank_features`, together with the target's entropy and the number of rows used."""
     unit = nats_per_unit(base)
     table, target = read_problem(X, y, categorical)
@@ -90,7 +91,7 @@ def information_scores(X: Any, y: Any) -> tuple[Array, Array]:
     >>> information_scores([[0, 5], [1, 5]] * 10, [0, 1] * 10)[0].round(4)
     array([0.6931, 0.    ])
     """
-    table, target = read_problem(X, y, ())
+    table, target = read_problem(X, y, None)
     return score_columns(table, target, find_oddities(table))[:2]
 
 

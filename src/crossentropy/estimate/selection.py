@@ -5,7 +5,7 @@ turn: the least of these, as in Fleuret's conditional mutual information maximis
 interaction adds. Two columns that say nothing alone are found by a search of pairs.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from crossentropy.estimate.counts import Tally, merge_rows, tally
 from crossentropy.estimate.discrete import Contingency, plugin
 from crossentropy.estimate.notes import find_oddities
 from crossentropy.estimate.ranking import Ranking, score_columns
+from crossentropy.tables.categorical import Categorical
 from crossentropy.tables.table import MISSING, Block, Schema, Table
 
 MOST_PAIRED = 64
@@ -29,7 +30,7 @@ _CLEAR = 4.0  # Standard deviations of chance by which an interaction must stand
 
 
 def select_features(
-    X: Any, y: Any, k: int, *, categorical: Collection[str] = (), base: float | None = None
+    X: Any, y: Any, k: int, *, categorical: Categorical = None, base: float | None = None
 ) -> Any:
     """Choose k columns of X that together tell the most about the target.
 
@@ -46,7 +47,7 @@ def select_features(
 
 
 def selection(
-    X: Any, y: Any, k: int, *, categorical: Collection[str] = (), base: float | None = None
+    X: Any, y: Any, k: int, *, categorical: Categorical = None, base: float | None = None
 ) -> Ranking:
     """`select_features`, together with the target's entropy and the number of rows used."""
     unit = nats_per_unit(base)

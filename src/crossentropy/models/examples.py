@@ -1,8 +1,7 @@
 """Rows to learn from: features, targets and weights, checked once."""
 
-from collections.abc import Collection, Iterable, Mapping, Sized
+from collections.abc import Collection, Mapping, Sized
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,8 @@ import numpy as np
 from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, counted, listing, remark
 from crossentropy.core.jit import Array
-from crossentropy.tables.frames import default_names
+from crossentropy.tables.categorical import Categorical, categorical_names, check_categorical
 from crossentropy.tables.labels import read_labels
-from crossentropy.tables.lazy import column_names
 from crossentropy.tables.sources import tabulate
 from crossentropy.tables.table import Level, Table
 from crossentropy.tables.weights import WeightKind, read_weights
@@ -60,7 +58,7 @@ def read_examples(
     labels: Any,
     sample_weight: Any = None,
     weight_kind: WeightKind | None = None,
-    categorical: Iterable[str | int] | str | None = None,
+    categorical: Categorical = None,
 ) -> Examples:
     """Check the arguments of a fit, and find the classes."""
     if labels is None:
@@ -68,7 +66,7 @@ def read_examples(
     arguments = {"X": features, "y": labels} | (
         {} if sample_weight is None else {"sample_weight": sample_weight}
     )
-    chosen = _column_names(features, categorical)
+    chosen = categorical_names(features, categorical)
     table, column, *weight_column = tabulate(arguments, chosen)
     _check_shape(table, chosen)
     name = (
@@ -102,30 +100,11 @@ def class_totals(targets: Array, weights: Array | None, classes: int) -> tuple[A
     return shares.sum(axis=0) if weights is None else np.einsum("i,ik->k", weights, shares), rows
 
 
-def _column_names(features: Any, columns: Iterable[str | int] | str | None) -> frozenset[str]:
-    """Names for columns given by name or by position."""
-    if columns is None:
-        return frozenset()
-    listed = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-    if any(isinstance(each, bool) or not isinstance(each, str | Integral) for each in listed):
-        raise InputError(f"categorical= takes the names or positions of columns, not {listing(listed)}.")
-    places = [int(column) for column in listed if not isinstance(column, str)]
-    names = column_names(features)
-    if names is None or list(names) == [*range(len(names))]:
-        names = default_names(max(places, default=0) + 1)
-    if any(not 0 <= place < len(names) for place in places):
-        raise InputError(
-            f"categorical= takes names, or positions counted from 0 within X, not {listing(places)}."
-        )
-    return frozenset(column if isinstance(column, str) else str(names[column]) for column in listed)
-
-
 def _check_shape(table: Table, chosen: Collection[str]) -> None:
     check_table(table)
     if not table.rows:
         raise InputError("X has no rows (0 samples), so there is nothing to learn from.")
-    if unknown := sorted(name for name in chosen if name not in table.schema.levels):
-        raise InputError(f"categorical= names {listing(unknown)}, but X has {listing(table.schema.names)}.")
+    check_categorical(chosen, table.schema)
 
 
 def check_table(table: Table) -> None:
