@@ -48,6 +48,13 @@ def test_json_in_bits_with_chosen_columns_and_weights(fit):
     assert bits["log_loss"] == pytest.approx(nats["log_loss"] / np.log(2))
 
 
+def test_a_rare_events_accuracy_is_not_rounded_to_perfection(fit):
+    pl.DataFrame({"x": np.arange(9000) % 7, "status": np.arange(9000) < 3}).write_csv("loans.csv")
+    out = fit().out
+    assert out.count("99.967%") == 2
+    assert "100.0%" not in out
+
+
 def test_no_penalty_shows_inference(fit):
     out = fit("--alpha", "0").out
     assert all(words in out for words in ("p-value", "reference level other", "AIC", "filled in"))

@@ -1,8 +1,9 @@
 """`crossentropy capacity`: the most information that a channel can carry, and the input that achieves it."""
 
 from crossentropy.cli.options import Bits, Json, Table, base
-from crossentropy.cli.output import figure, say, show_json, show_table
+from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.core.errors import counted
+from crossentropy.core.notation import figure
 
 _MOST_SHOWN = 30
 

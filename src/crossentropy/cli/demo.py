@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossentropy.cli.fit import examples_of, show_assessment
+from crossentropy.cli.assessments import show_assessment
+from crossentropy.cli.fit import examples_of
 from crossentropy.cli.options import Bits, Json, Report, base
-from crossentropy.cli.output import figure, say, show_json, show_table
+from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.cli.rank import show_ranking
 from crossentropy.core.errors import Remark
+from crossentropy.core.notation import figure
 
 if TYPE_CHECKING:
     from crossentropy.estimate.ranking import Ranking

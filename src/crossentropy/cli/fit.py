@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+from crossentropy.cli.assessments import inference_of, show_assessment
 from crossentropy.cli.options import Bits, Json, Report, Table, base
-from crossentropy.cli.output import figure, percent, say, show_json, show_table
+from crossentropy.cli.output import say, show_json
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, Remark, counted
 
 if TYPE_CHECKING:
     from crossentropy.estimate.ranking import Ranking
-    from crossentropy.evaluation import Assessment
     from crossentropy.models.examples import Examples
     from crossentropy.models.model import Model
 
@@ -64,7 +64,7 @@ def fit(
     if output:
         save_model(result.fitted, output)
     if json:
-        show_json({"target": target, **result.to_dict(), **_inference(result.fitted)})
+        show_json({"target": target, **result.to_dict(), **inference_of(result.fitted)})
     else:
         show_assessment(result, target)
         if output:
@@ -116,73 +116,6 @@ def examples_of(
         if asked
         else replace(examples, ignored=dict.fromkeys(row_numbers(examples.table), "a row number"))
     )
-
-
-def show_assessment(result: "Assessment", target: str) -> None:
-    """Print the held-out scores and the logistic model's terms."""
-    from crossentropy.evaluation.assessment import TITLES
-
-    model = result.fitted
-    columns = counted(len(model.encoder.used), "column")
-    sizes = f"{len(model.classes):,} classes, {counted(result.rows, 'row')}, {columns}"
-    weights = f"; weights are {model.training.weight_kind}" if model.training.weight_kind else ""
-    say(f"Predicting {target} ({sizes}{weights}), scored by {result.method}.", strong=True)
-    say()
-    common = max(model.training.totals) / sum(model.training.totals)
-    rows = [("base rates", figure(result.baseline_log_loss), "", "", percent(common))]
-    for name, score in result.scores.items():
-        interval = " to ".join(map(figure, score.interval))
-        rows.append(
-            (
-                TITLES[name],
-                figure(score.log_loss),
-                interval,
-                percent(score.skill),
-                percent(result.accuracies[name]),
-            )
-        )
-    show_table(
-        ["model", f"log loss ({result.unit})", "95% interval", "uncertainty removed", "accuracy"], rows
-    )
-    say()
-    if "logistic" in result.models:
-        _show_terms(result)
-    say(result.verdict, strong=True)
-
-
-def _show_terms(result: "Assessment") -> None:
-    from crossentropy.models.logistic.summary import describe
-
-    inference = _inference(result.models["logistic"])
-    if not (terms := inference.get("terms", result.strongest_terms)):
-        return
-    say(f"{'Terms' if inference else 'Strongest terms'} ({describe(result.models['logistic'])}):")
-    say()
-    hidden = {"strength"} if inference else {"note"}
-    names = [name for name in terms[0] if name not in hidden]
-    cells = [
-        ["" if (name, row["term"]) == ("note", "intercept") else row[name] for name in names] for row in terms
-    ]
-    filled = [place for place in range(len(names)) if any(row[place] != "" for row in cells)]
-    headers = [names[place].replace("p_", "p-").replace("_", " ") for place in filled]
-    show_table(headers, ([row[place] for place in filled] for row in cells))
-    say()
-    if inference:
-        say(
-            f"Log-likelihood {figure(inference['log_likelihood'])} nats, against "
-            f"{figure(inference['null_log_likelihood'])} for the base rates. AIC "
-            f"{figure(inference['aic'], 2)}. Likelihood-ratio test: {figure(inference['lr_statistic'], 2)} "
-            f"on {counted(inference['lr_degrees'], 'degree')} of freedom, p = {inference['lr_p_value']:.2g}."
-        )
-
-
-def _inference(model: "Model") -> dict[str, Any]:
-    from crossentropy.models.logistic.summary import summary_rows
-
-    if (inference := getattr(model.predictor, "inference", None)) is None:
-        return {}
-    figures = {name: value for name, value in vars(inference).items() if name != "table"}
-    return figures | {"aic": inference.aic, "lr_p_value": inference.lr_p_value, "terms": summary_rows(model)}
 
 
 def _strength(alpha: str) -> float | str:

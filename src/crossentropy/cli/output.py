@@ -9,11 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from crossentropy.cli.status import bar
-from crossentropy.core.notation import figure, is_figure, printable
-from crossentropy.core.notation import percent as percent
+from crossentropy.core.notation import LONGEST_CELL, cut, figure, is_figure, printable
 
 _UNLIMITED = 10_000  # A pipe or a file has no width, and what reads it wants each row on one line.
-_LONGEST_CELL = 200
 
 
 def say(sentence: str = "", *, strong: bool = False) -> None:
@@ -60,7 +58,7 @@ def _show(renderable: Any) -> None:
 
 
 def _shortened(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 3] + "...")
+    return printable(cut(text, LONGEST_CELL))
 
 
 def _plain(value: Any) -> Any:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from crossentropy.cli.options import Bits, Json, Report, Table, base
-from crossentropy.cli.output import figure, percent, say, show_json, show_table
+from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
-from crossentropy.core.notation import shown_p_value
+from crossentropy.core.notation import figure, percent, shown_p_value
 
 if TYPE_CHECKING:
     from crossentropy.estimate.ranking import Ranking

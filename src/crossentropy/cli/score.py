@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from crossentropy.cli.options import Bits, Json, Report, Table, base
-from crossentropy.cli.output import percent, say, show_json, show_table
+from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
-from crossentropy.core.notation import shown_p_value
-from crossentropy.reports.wording import span
+from crossentropy.core.notation import percent, shown_p_value, span
 
 if TYPE_CHECKING:
     from crossentropy.forecasts import Comparison, Pair, Score
@@ -137,7 +136,7 @@ def _show(result: "Comparison", outcome: str, place: Callable[[int], str]) -> No
 
 
 def _skill(own: "Score") -> str:
-    return percent(round(own.skill, 3) + 0.0) if math.isfinite(own.skill) else ""
+    return percent(own.skill) if math.isfinite(own.skill) else ""
 
 
 def _parts(own: "Score") -> list[float | str]:

@@ -13,6 +13,7 @@ from crossentropy.core.blocks import Blocks
 from crossentropy.core.errors import InputError, counted, listing
 from crossentropy.core.jit import Array
 from crossentropy.core.multiplicity import SIGNIFICANCE, holm
+from crossentropy.core.notation import p_clause
 from crossentropy.core.units import nats_per_unit
 from crossentropy.forecasts.loss import Forecast, note_unlabelled, read
 from crossentropy.forecasts.means import Mean, independent_mean, serial_mean
@@ -211,8 +212,7 @@ def _sentence(pair: Pair, unit: str, corrected: bool) -> str:
     scale = (
         f"{unit} a row" if pair.measure == "log_loss" else "in Brier score, used as a log loss is infinite"
     )
-    p = "p < 0.001" if pair.p_value < 0.001 else f"p = {pair.p_value:.2g}"
-    p += " after correction" if corrected else ""
+    p = p_clause(pair.p_value) + (" after correction" if corrected else "")
     size = f"by {abs(pair.difference):.3g} {scale} (95% interval {lower:.3g} to {upper:.3g}, {rows})"
     if pair.p_value <= SIGNIFICANCE:
         return f"{better} is better than {worse} {size}, which is more than chance explains ({p})."

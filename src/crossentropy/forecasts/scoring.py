@@ -11,6 +11,7 @@ import numpy as np
 from crossentropy.core.blocks import Blocks
 from crossentropy.core.jit import Array
 from crossentropy.core.multiplicity import SIGNIFICANCE
+from crossentropy.core.notation import p_clause
 from crossentropy.core.units import nats_per_unit, unit_name
 from crossentropy.forecasts.isotonic import Observed, map_tallies
 from crossentropy.forecasts.loss import Census, Forecast, impossibility, note_unlabelled, read, require_rows
@@ -92,7 +93,7 @@ class Score:
             skill = f"loses {-self.skill:.1%} more than the base rate on these rows"
         p = self.calibration_p_value
         beyond = "more" if p <= SIGNIFICANCE else "no more"
-        return f"{subject} {skill}, and its miscalibration is {beyond} than chance explains (p = {p:.2g})."
+        return f"{subject} {skill}, and its miscalibration is {beyond} than chance explains ({p_clause(p)})."
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, without the curves."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from crossentropy.core.errors import counted
-from crossentropy.core.notation import percent, shown_p_value
+from crossentropy.core.notation import field_title, frequency, percent, shown_p_value
 from crossentropy.estimate.ranking import Ranking
 from crossentropy.evaluation.assessment import TITLES, Assessment
 from crossentropy.models.encoder import Encoder
@@ -14,7 +14,7 @@ from crossentropy.reports.document import Block, Document, Heading, Picture, Plo
 from crossentropy.reports.plot.results import scores_of
 from crossentropy.reports.rankings import columns
 from crossentropy.reports.scores import budget, calibration, opening
-from crossentropy.reports.wording import amount, base_of, choices, decimal, quoted, share
+from crossentropy.reports.wording import amount, base_of, choices, decimal, quoted
 
 _MOST_TERMS = 12
 _MOST_OPEN_ROWS = 12
@@ -49,8 +49,8 @@ def _in_everyday_terms(result: Assessment) -> Iterator[Block]:
             f"there was {decimal(whole, whole)}{saving}.{_as_choices(whole, score.log_loss, unit)}"
         )
     yield (
-        f"The model's first choice is right {share(result.accuracy)} of the time, against "
-        f"{share(max(totals) / sum(totals))} for always naming the commonest class."
+        f"The model's first choice is right {frequency(result.accuracy)} of the time, against "
+        f"{frequency(max(totals) / sum(totals))} for always naming the commonest class."
     )
 
 
@@ -92,7 +92,7 @@ def _terms(result: Assessment) -> Iterator[Block]:
     strongest = sorted(rows, key=lambda row: -row["strength"])[:_MOST_LISTED]
     names = [name for name in rows[0] if name not in ("strength", "note")]
     cells = [[shown_p_value(row[n]) if n == "p_value" else row[n] for n in names] for row in strongest]
-    headers = [name.replace("p_", "p-").replace("_", " ") for name in names]
+    headers = list(map(field_title, names))
     yield Table(headers, cells, fold=f"{_some(len(rows), 'coefficients')}, in the columns' own units")
 
 
@@ -130,7 +130,8 @@ def _data(result: Assessment) -> Iterator[Block]:
         yield f"Rows were weighted, and the weights taken as {training.weight_kind}."
     yield _folded(["column", "read as", "what was done"], _treatments(model.encoder), "columns")
     shares = [
-        (str(c), share(n / sum(training.totals))) for c, n in zip(model.classes, training.totals, strict=True)
+        (str(c), frequency(n / sum(training.totals)))
+        for c, n in zip(model.classes, training.totals, strict=True)
     ]
     yield _folded(["class", "share of the rows"], shares, "classes")
 
@@ -140,9 +141,9 @@ def _treatments(encoder: Encoder) -> list[tuple[str, ...]]:
     done = {name: f"left out as {reason}" for name, reason in encoder.left_out.items()}
     for name, missing in zip(encoder.numeric, encoder.missing, strict=True):
         if missing:
-            done[name] = f"{share(missing)} missing: kept, and marked as missing"
+            done[name] = f"{frequency(missing)} missing: kept, and marked as missing"
     for category in encoder.categories:
-        gaps = f"; {share(category.shares[-1])} missing, as one of them" * (category.levels[-1] is None)
+        gaps = f"; {frequency(category.shares[-1])} missing, as one of them" * (category.levels[-1] is None)
         done[category.name] = f"{len(category.levels):,} different values{gaps}"
     kinds = dict(zip(encoder.names, encoder.kinds, strict=True))
     kinds |= dict.fromkeys((category.name for category in encoder.categories), "category")

@@ -9,15 +9,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from crossentropy.core.atomic import PathLike, replacing
-from crossentropy.core.notation import is_figure, printable
+from crossentropy.core.notation import LONGEST_CELL, cut, is_figure, printable
 from crossentropy.reports.document import Document, Lines, Plot, Table
 from crossentropy.reports.drawing import panel_svg
 from crossentropy.reports.plot.curves import draw_lines
 from crossentropy.reports.typesetting import Typesetter, algebra
-from crossentropy.reports.wording import cut
 
 _WIDTHS = {"wide": 740, "narrow": 354}
-_LONGEST_CELL = 200
 _LONGEST_NAME = 26
 _PHONE_LETTERS = 51
 
@@ -64,7 +62,7 @@ def _drawn(panel: Plot | Lines, numbers: Any) -> dict[str, Markup]:
 
 def _laid_out(table: Table) -> tuple[str, list[str], list[list[str]]]:
     """The table's class, each column's class, and the cells. A phone stacks the cells of a broad table."""
-    rows = [[cut(cell, _LONGEST_CELL) for cell in row] for row in table.cells()]
+    rows = [[cut(cell, LONGEST_CELL) for cell in row] for row in table.cells()]
     columns = [[row[place] for row in rows] for place in range(len(table.headers))]
     kinds = list(map(_kind, columns))
     breadth = sum(map(_least_width, table.headers, columns, kinds))

@@ -6,7 +6,7 @@ from typing import Any
 
 from crossentropy.core.errors import counted
 from crossentropy.core.multiplicity import SIGNIFICANCE
-from crossentropy.core.notation import percent, shown_p_value
+from crossentropy.core.notation import field_title, percent, shown_p_value
 from crossentropy.estimate.ranking import Ranking
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Headlines, Picture, Plot, Table
@@ -87,5 +87,5 @@ def _table(rows: list[dict[str, Any]], unit: str) -> Table:
     titles = {"feature": "column", "information": f"information ({unit})", "gain": f"gain ({unit})"}
     shown: dict[str, Any] = {"share": percent, "p_value": shown_p_value}
     cells = [[shown[name](row[name]) if name in shown else row[name] for name in names] for row in rows]
-    headers = [titles.get(name, name.replace("_", "-")) for name in names]
+    headers = [titles.get(name, field_title(name)) for name in names]
     return Table(headers, cells, fold=f"{counted(len(rows), 'column')} in figures").filled()

@@ -5,12 +5,12 @@ from functools import partial
 
 from crossentropy.core.errors import counted
 from crossentropy.core.multiplicity import SIGNIFICANCE
-from crossentropy.core.notation import percent, shown_p_value
+from crossentropy.core.notation import cut, percent, shown_p_value, span
 from crossentropy.forecasts import Comparison, Pair, Score
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Headlines, Picture, Plot, Table
 from crossentropy.reports.plot.results import commonest
-from crossentropy.reports.wording import amount, cut, quoted, span, unit_aside
+from crossentropy.reports.wording import amount, quoted, unit_aside
 
 _MOST_BUDGETS = 5
 _MOST_CURVES = 6

@@ -2,7 +2,7 @@
 
 import math
 
-from crossentropy.core.notation import figure
+from crossentropy.core.notation import cut, figure
 from crossentropy.reports.document import Aside
 
 
@@ -30,22 +30,6 @@ def amount(value: float, unit: str, whole: float = 1.0) -> str:
     return f"{decimal(value, whole)} {unit}" if math.isfinite(value) else figure(value)
 
 
-def share(part: float) -> str:
-    """A percentage that does not pass a rare thing off as 0% or 100%.
-
-    >>> share(0.505), share(0.00045), share(0.99955), share(1)
-    ('50.5%', '0.045%', '99.955%', '100.0%')
-    """
-    rarer = min(part, 1 - part)
-    places = -1 - math.floor(math.log10(rarer)) if 1e-9 < rarer < 0.01 else 1
-    return f"{part:.{places}%}"
-
-
-def span(interval: tuple[float, float]) -> str:
-    """An interval, or nothing if it is that of an infinite loss."""
-    return " to ".join(map(figure, interval)) if math.isfinite(interval[0]) else ""
-
-
 def choices(value: float, unit: str) -> str:
     """The number of equally likely answers that are as uncertain as this.
 
@@ -61,11 +45,6 @@ def choices(value: float, unit: str) -> str:
 def quoted(name: object, most: int = 60) -> str:
     """A user's name for something, set off from our own words, and cut short if it is long."""
     return f"“{cut(str(name), most)}”"
-
-
-def cut(text: str, most: int) -> str:
-    """Text of no more than `most` letters."""
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def unit_aside(unit: str) -> Aside:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from crossentropy.core.jit import Array
+from crossentropy.core.notation import frequency
 from crossentropy.models.encoder import Encoder
 from crossentropy.models.logistic.design import level_starts, scaling_of
 from crossentropy.models.logistic.linear import Linear
@@ -110,7 +111,7 @@ def _notes(linear: Linear) -> dict[int, str]:
     dates = {name for name, kind in zip(encoder.names, encoder.kinds, strict=True) if kind == "date"}
     notes = {term: "per second" for term, name in enumerate(encoder.numeric, 1) if name in dates}
     for place in np.flatnonzero(encoder.missing).tolist():
-        filled = f"missing values ({encoder.missing[place]:.1%}) were filled in with the median"
+        filled = f"missing values ({frequency(encoder.missing[place])}) were filled in with the median"
         notes[place + 1] = (
             f"per second; {filled}" if place + 1 in notes else f"{filled}, {encoder.fill[place]:g}"
         )
