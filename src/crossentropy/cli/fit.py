@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from crossentropy.cli.assessments import inference_of, show_assessment
-from crossentropy.cli.options import Bits, Json, Report, Table, base
+from crossentropy.cli.options import Bits, Categorical, Drop, Json, Report, Table, Weight, WeightKind, base
 from crossentropy.cli.output import say, show_json
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, Remark, counted
@@ -30,14 +30,10 @@ def fit(
     ] = "auto",
     output: Annotated[Path | None, Option("--output", "-o", metavar="MODEL", help="Save the model.")] = None,
     features: Annotated[Columns, Option(metavar="COL", help="Use only these columns. Repeatable.")] = None,
-    drop: Annotated[Columns, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
-    categorical: Annotated[
-        Columns, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
-    ] = None,
-    weight: Annotated[str | None, Option(metavar="COL", help="The column of row weights.")] = None,
-    weight_kind: Annotated[
-        Literal["counts", "relative"] | None, Option(help="By default, whole numbers are counts.")
-    ] = None,
+    drop: Drop = None,
+    categorical: Categorical = None,
+    weight: Weight = None,
+    weight_kind: WeightKind = None,
     alpha: Annotated[
         str, Option(metavar="NUMBER", help="The logistic penalty: auto, a number, or 0 for p-values.")
     ] = "auto",

@@ -47,18 +47,10 @@ def measure(
 
 
 def _show_entropies(result: "Measurement") -> None:
-    from crossentropy.reports.findings import all_entropies, cautions
+    from crossentropy.reports.findings import all_entropies, cautions, entropy_cells
 
     conditional = [f"given {', '.join(result.given)}"] if result.given else []
-    rows = [
-        (
-            each.columns[0] if len(each.columns) == 1 else "together",
-            each.distinct,
-            *(each.entropy, each.conditional_entropy)[: 1 + len(conditional)],
-            f"{each.kind}, {each.method}",
-        )
-        for each in all_entropies(result)
-    ]
+    rows = [(*entropy_cells(each, result), f"{each.kind}, {each.method}") for each in all_entropies(result)]
     say(f"Entropy, from {counted(result.rows, 'row')}", strong=True)
     say()
     show_table(["column", "values", f"entropy ({result.unit})", *conditional, "method"], rows)

@@ -24,6 +24,14 @@ Table: TypeAlias = "TableFile"
 Bits = Annotated[bool, Option("--bits", help="Give information in bits, not nats.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Report = Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")]
+Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
+Categorical = Annotated[
+    list[str] | None, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
+]
+Weight = Annotated[str | None, Option(metavar="COL", help="The column of row weights.")]
+WeightKind = Annotated[
+    Literal["counts", "relative"] | None, Option(help="By default, whole numbers are counts.")
+]
 
 _Row = Literal["skip", "keep"] | None
 _TABLE = Argument(
@@ -39,9 +47,7 @@ _READING: dict[str, Any] = {
         list[str] | None,
         Option(metavar="TEXT", help="What marks a missing value, in place of NA. Repeatable."),
     ],
-    "categorical": Annotated[
-        list[str] | None, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
-    ],
+    "categorical": Categorical,
     "case": Annotated[Literal["fold", "keep"] | None, Option(help="Whether Yes and yes are one value.")],
     "first_row": Annotated[_Row, Option(help="Skip a row of units below the header, or keep it as data.")],
     "last_row": Annotated[_Row, Option(help="Skip a row of totals at the end, or keep it as data.")],

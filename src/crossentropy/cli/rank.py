@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crossentropy.cli.options import Bits, Json, Report, Table, base
+from crossentropy.cli.options import Bits, Categorical, Drop, Json, Report, Table, base
 from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
@@ -20,10 +20,8 @@ def rank(
     select: Annotated[
         int | None, Option(metavar="K", min=1, help="Choose K columns that tell the most together.")
     ] = None,
-    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
-    categorical: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column whose numbers are only labels. Repeatable.")
-    ] = None,
+    drop: Drop = None,
+    categorical: Categorical = None,
     bits: Bits = False,
     json: Json = False,
     report: Report = None,
@@ -32,8 +30,8 @@ def rank(
     from crossentropy.estimate.ranking import ranking
     from crossentropy.estimate.selection import selection
 
-    target, labels = table.find(target), table.find_all(categorical or [])
-    left_out = {target, *table.find_all(drop or [])}
+    target, labels = table.find(target), table.find_all(categorical)
+    left_out = {target, *table.find_all(drop)}
     if not (names := [name for name in table.columns if name not in left_out]):
         raise InputError(f"There are no columns to rank beside the target {target!r}.")
     X = table.select(names, text=[name for name in labels if name not in left_out], keys=True)

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from crossentropy.cli.options import Bits, Json, Report, Table, base
+from crossentropy.cli.options import Bits, Json, Report, Table, Weight, WeightKind, base
 from crossentropy.cli.output import say, show_json, show_table
 from crossentropy.cli.pages import save_page
 from crossentropy.core.errors import InputError, counted
@@ -36,10 +36,8 @@ def score(
     positive: Annotated[
         str | None, Option(metavar="OUTCOME", help="What a single column is the probability of, if not 1.")
     ] = None,
-    weight: Annotated[str | None, Option(metavar="COL", help="A column of row weights.")] = None,
-    weight_kind: Annotated[
-        Literal["counts", "relative"] | None, Option(help="Default: whole numbers are counts.")
-    ] = None,
+    weight: Weight = None,
+    weight_kind: WeightKind = None,
     ordered: Annotated[bool, Option("--ordered", help="The rows are in time order.")] = False,
     lags: Annotated[
         int | None, Option(metavar="N", help="With --ordered: how far back rows are tied.")

@@ -18,6 +18,12 @@ def all_entropies(result: Measurement) -> list[ColumnEntropy]:
     return [*result.entropies, *filter(None, [result.joint])]
 
 
+def entropy_cells(column: ColumnEntropy, result: Measurement) -> tuple[object, ...]:
+    """The start of a table's row: the name, the number of values, the entropy, and any that remains."""
+    name = column.columns[0] if len(column.columns) == 1 else "all together"
+    return name, column.distinct, column.entropy, *[column.conditional_entropy] * bool(result.given)
+
+
 def finding(result: Measurement, named: Callable[[str], str] = str) -> str:
     """The entropy of a lone column, or the pair that shares the most."""
     verb = "are" if len(result.given) > 1 else "is"

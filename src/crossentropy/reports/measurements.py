@@ -9,7 +9,7 @@ from crossentropy.distributions import Diagram
 from crossentropy.estimate.measurement import Measurement
 from crossentropy.reports import plot
 from crossentropy.reports.document import Block, Document, Heading, Picture, Plot, Table
-from crossentropy.reports.findings import all_entropies, cautions, finding, remaining
+from crossentropy.reports.findings import all_entropies, cautions, entropy_cells, finding, remaining
 from crossentropy.reports.wording import base_of, choices, quoted, unit_aside
 
 _MOST_BARS = 15
@@ -61,9 +61,7 @@ def _entropies(result: Measurement) -> Iterator[Block]:
     )
     rows = [
         (
-            each.columns[0] if len(each.columns) == 1 else "all together",
-            each.distinct,
-            *(each.entropy, each.conditional_entropy)[: 1 + bool(result.given)],
+            *entropy_cells(each, result),
             choices(each.entropy, result.unit) if each.kind == "discrete" else "",
             each.kind,
         )
