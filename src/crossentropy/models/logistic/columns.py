@@ -10,13 +10,32 @@ from crossentropy.models.logistic.design import Scaling
 from crossentropy.models.logistic.objective import Objective, Rows
 
 
-def gather(objective: Objective, terms: Array) -> tuple[Array, Array, Array]:
-    """Pointers, rows and values. Numeric terms are standardised, and sparse ones only scaled."""
+Columns = tuple[Array, Array, Array]  # Pointers, rows and values.
+
+NO_COLUMNS = readonly(np.zeros(1), np.uint64), readonly(np.empty(0), np.uint32), np.empty(0)
+
+
+def gather(objective: Objective, terms: Array, before: Columns) -> Columns:
+    """More columns, for sorted terms. Numeric terms are standardised, and sparse ones only scaled."""
     numeric, others = terms[terms < objective.dense], terms[terms >= objective.dense]
     places = np.full(objective.shape[0] - objective.dense, len(others), np.uint32)
     places[others - objective.dense] = np.arange(len(others))
     matrix = sparse.vstack(objective.blocks.sum(_columns, objective.scaling, numeric, others, places), "csc")
-    return readonly(matrix.indptr, np.uint64), readonly(matrix.indices, np.uint32), matrix.data
+    pointers, rows, values = before
+    pointers = np.append(pointers, matrix.indptr[1:].astype(np.uint64) + pointers[-1])
+    rows = np.concatenate([rows, matrix.indices], dtype=np.uint32, casting="unsafe")
+    return readonly(pointers, np.uint64), readonly(rows, np.uint32), np.append(values, matrix.data)
+
+
+@kernel
+def add_product(pointers: Array, rows: Array, values: Array, weights: Array, out: Array) -> None:
+    """out += columns @ weights, passing over the weights that are 0."""
+    for j in range(len(weights)):
+        for k in range(weights.shape[1]):
+            weight = weights[j, k]
+            if weight != 0.0:
+                for a in range(pointers[j], pointers[j + 1]):
+                    out[rows[a], k] += weight * values[a]
 
 
 def _columns(rows: Rows, scaling: Scaling, numeric: Array, others: Array, places: Array) -> list[Any]:

@@ -119,7 +119,7 @@ class ConjugateStep:
 def _curvature(rows: Rows, scaling: Scaling, weights: Array) -> Array:
     """What `_times` needs of each row: its variance for a sigmoid, and its probabilities for a softmax."""
     logits = logits_of(rows.design, scaling, weights)
-    return variances(rows, logits) if logits.shape[1] == 1 else probabilities_of(logits)
+    return variances(logits, rows.weights) if logits.shape[1] == 1 else probabilities_of(logits)
 
 
 def _times(rows: Rows, scaling: Scaling, weights: Array, curvature: Array) -> Array:

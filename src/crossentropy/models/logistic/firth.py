@@ -52,7 +52,7 @@ def _with_leverage(rows: Rows, scaling: Scaling, theta: Array, root: Array) -> R
     for first in range(0, len(root), width):
         part = logits_of(rows.design, scaling, np.ascontiguousarray(root[:, first : first + width]))
         lengths += np.einsum("ij,ij->i", part, part)
-    leverage = lengths * variances(rows, logits_of(rows.design, scaling, theta))[:, 0]
+    leverage = lengths * variances(logits_of(rows.design, scaling, theta), rows.weights)[:, 0]
     weights = rows.row_weights() + leverage
     targets = rows.targets[:, 0] + (0.5 - rows.targets[:, 0]) * leverage / np.maximum(weights, 1e-300)
     return rows._replace(targets=readonly(targets[:, None]), weights=readonly(weights))

@@ -5,19 +5,16 @@ minimised out. A is the Cholesky factor where the Hessian is held as a matrix, a
 columns of the terms that might be nonzero.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from crossentropy.core.jit import Array, kernel, readonly
-from crossentropy.models.logistic.columns import gather
+from crossentropy.models.logistic.columns import NO_COLUMNS, add_product, gather
 from crossentropy.models.logistic.dense import DenseStep
-from crossentropy.models.logistic.design import Scaling
-from crossentropy.models.logistic.objective import Objective, Point, Rows, logits_of, variances
+from crossentropy.models.logistic.objective import Objective, Point, Rows, variances
 from crossentropy.models.logistic.solver import Penalty
 
-_LEAST_CANDIDATES = 200
+_LEAST_CANDIDATES = 50
 
 
 class FactorStep(DenseStep):
@@ -60,19 +57,20 @@ class ColumnStep:
 
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
-        self.terms = np.empty(0, np.intp)
-        self.columns: Any = None
+        self.terms, self.shift, self.columns = np.empty(0, np.intp), np.empty(0), NO_COLUMNS
+        self.row_weights = readonly(np.concatenate(objective.blocks.sum(_row_weights)))
 
     def move_to(self, point: Point, stumbled: bool) -> None:
-        objective, self.point = self.objective, point
-        parts = objective.blocks.sum(_variances, objective.scaling, objective.weights(point.theta))
-        self.roots = np.sqrt(np.concatenate(parts).T + 1e-300)
+        self.point = point
 
     def direction(self, penalty: Penalty) -> Array:
         self._gather(penalty)
-        direction = np.zeros_like(self.point.theta)
-        for output in range(direction.shape[1]):
-            direction[0, output], direction[self.terms, output] = self._for_output(output, penalty)
+        theta, direction = self.point.theta, np.zeros_like(self.point.theta)
+        # Every nonzero term is among the columns, so they give the logits without a pass over the data.
+        logits = np.tile(theta[0] - self.shift @ theta[self.terms], (len(self.row_weights), 1))
+        add_product(*self.columns, theta[self.terms], logits)
+        for output, roots in enumerate(np.sqrt(variances(logits, self.row_weights).T + 1e-300, order="C")):
+            direction[0, output], direction[self.terms, output] = self._for_output(output, roots, penalty)
         return direction
 
     def _gather(self, penalty: Penalty) -> None:
@@ -81,19 +79,19 @@ class ColumnStep:
         pull = np.where(theta[1:].any(axis=1), np.inf, np.abs(gradient[1:]).max(axis=1))
         newcomers = max(min(len(pull) // 16, self.objective.rows // 20), _LEAST_CANDIDATES)
         most = min(2 * np.count_nonzero(pull == np.inf) + newcomers, np.count_nonzero(pull > penalty.lasso))
-        if self.columns is None or not np.isin(_strongest(pull, most), self.terms).all():
-            self.terms = _strongest(pull, 2 * most + newcomers)
-            self.columns = gather(self.objective, self.terms)
+        if not np.isin(_strongest(pull, most), self.terms).all():
+            more = np.setdiff1d(_strongest(pull, 2 * most + newcomers), self.terms)
+            self.terms, self.columns = np.append(self.terms, more), gather(self.objective, more, self.columns)
+            # Sparse terms are gathered uncentred, so each differs from its term by a constant.
+            _, center, unit, _ = self.objective.scaling
+            self.shift = np.where(self.terms < self.objective.dense, 0.0, (center * unit)[self.terms])
 
-    def _for_output(self, output: int, penalty: Penalty) -> tuple[float, Array]:
-        (theta, _, gradient), roots, terms = self.point, np.ascontiguousarray(self.roots[output]), self.terms
-        scaling, total = self.objective.scaling, float(roots @ roots)
+    def _for_output(self, output: int, roots: Array, penalty: Penalty) -> tuple[float, Array]:
+        (theta, _, gradient), terms, total = self.point, self.terms, float(roots @ roots)
         pointers, indices, unweighted = self.columns
         values, sums = np.empty(len(indices)), np.empty(len(terms))
         _weigh(pointers, indices, unweighted, roots, values, sums)
-        # The gathered sparse terms are not centred, so each differs from its term by a constant.
-        shift = np.where(terms < self.objective.dense, 0.0, (scaling.center * scaling.unit)[terms])
-        means = sums / total - shift
+        means = sums / total - self.shift
         slopes, weights = gradient[terms, output] - means * gradient[0, output], theta[terms, output]
         _descend(
             pointers, indices, values, len(roots), sums / np.sqrt(total), slopes, weights, penalty.lasso,
@@ -104,11 +102,11 @@ class ColumnStep:
 
 
 def _strongest(pull: Array, count: int | np.integer) -> Array:
-    return np.sort(np.argpartition(-pull, count)[:count] if count < len(pull) else np.arange(len(pull))) + 1
+    return (np.argpartition(-pull, count)[:count] if count < len(pull) else np.arange(len(pull))) + 1
 
 
-def _variances(rows: Rows, scaling: Scaling, weights: Array) -> list[Array]:
-    return [variances(rows, logits_of(rows.design, scaling, weights))]
+def _row_weights(rows: Rows) -> list[Array]:
+    return [rows.row_weights()]
 
 
 @kernel

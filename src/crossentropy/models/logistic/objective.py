@@ -164,13 +164,13 @@ def probabilities_of(logits: Array) -> Array:
     return probabilities
 
 
-def variances(rows: Rows, logits: Array) -> Array:
+def variances(logits: Array, weights: Array) -> Array:
     """w p (1 - p): the diagonal of each row's second derivative in its logits, which it overwrites."""
     if logits.shape[1] == 1:
-        _sigmoid_variances(logits.reshape(-1), rows.weights)
+        _sigmoid_variances(logits.reshape(-1), weights)
         return logits
     probabilities = probabilities_of(logits)
-    return probabilities * (1 - probabilities) * rows.row_weights()[:, None]
+    return probabilities * (1 - probabilities) * (weights[:, None] if len(weights) else 1.0)
 
 
 @kernel
@@ -204,7 +204,7 @@ def _both(rows: Rows, scaling: Scaling, weights: Array) -> tuple[tuple[float, Ar
 
 def _curvatures(rows: Rows, logits: Array) -> Callable[[int, int], Array]:
     if logits.shape[1] == 1:
-        return lambda _first, _second: variances(rows, logits)[:, 0]
+        return lambda _first, _second: variances(logits, rows.weights)[:, 0]
     p = np.ascontiguousarray(probabilities_of(logits).T)
     weighted = p * rows.row_weights()
     return lambda first, second: weighted[first] * ((first == second) - p[second])
@@ -228,7 +228,9 @@ def _grams(
 ) -> Array:
     """Z' diag(h) Z for the h of each pair of outputs."""
     (terms, outputs), block = weights.shape, rows.design.unpacked(scaling)
-    factors = pairs(rows, logits_of(rows.design, scaling, weights))
+    logits = np.empty((len(rows.targets), outputs))
+    forward(block, weights, logits)
+    factors = pairs(rows, logits)
     grams = np.zeros((outputs * (outputs + 1) // 2, terms, terms))
     places = ((first, second) for first in range(outputs) for second in range(first, outputs))
     for out, (first, second) in zip(grams, places, strict=True):
