@@ -51,12 +51,16 @@ def _show_terms(result: "Assessment") -> None:
     show_table(table.headers, table.rows)
     say()
     if inference:
-        say(
-            f"Log-likelihood {figure(inference['log_likelihood'])} nats, against "
-            f"{figure(inference['null_log_likelihood'])} for the base rates. AIC "
-            f"{figure(inference['aic'], 2)}. Likelihood-ratio test: {figure(inference['lr_statistic'], 2)} "
-            f"on {counted(inference['lr_degrees'], 'degree')} of freedom, {p_clause(inference['lr_p_value'])}."
-        )
+        say(_likelihoods(inference))
+
+
+def _likelihoods(inference: dict[str, Any]) -> str:
+    degrees, p = counted(inference["lr_degrees"], "degree"), p_clause(inference["lr_p_value"])
+    return (
+        f"Log-likelihood {figure(inference['log_likelihood'])} nats, against "
+        f"{figure(inference['null_log_likelihood'])} for the base rates. AIC {figure(inference['aic'], 2)}. "
+        f"Likelihood-ratio test: {figure(inference['lr_statistic'], 2)} on {degrees} of freedom, {p}."
+    )
 
 
 def _term_cell(row: dict[str, Any], name: str) -> Any:

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from crossentropy.core.notation import cut, printable
 from crossentropy.distributions.support import Support
 
 Cells = list[list[str]]
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 10
+_LONGEST_LABEL = 40
 
 
 def joint_cells(names: Sequence[str], support: Support) -> Cells:
@@ -36,7 +38,7 @@ def joint_cells(names: Sequence[str], support: Support) -> Cells:
 
 def as_text(title: str, cells: Cells) -> str:
     """A title over right-aligned columns."""
-    cells = [[_plain(cell, None) for cell in row] for row in cells]
+    cells = [[printable(cell) for cell in row] for row in cells]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in cells)
     return "\n".join([title, *lines])
@@ -56,7 +58,5 @@ def _narrowed(row: list[Any]) -> list[str]:
     return [*map(_plain, row[:_MOST_COLUMNS]), *["..."] * (len(row) > _MOST_COLUMNS)]
 
 
-def _plain(label: Any, most: int | None = 40) -> str:
-    """A label without the characters that would steer a terminal."""
-    text = "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(label))
-    return text if most is None or len(text) <= most else text[: most - 3] + "..."
+def _plain(label: Any) -> str:
+    return cut(printable(str(label)), _LONGEST_LABEL)

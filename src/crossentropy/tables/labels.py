@@ -123,9 +123,7 @@ def _survey(block: Block) -> Survey:
     outside = int(low < 0 or high > 1)
     if values.dtype.kind == "f" and (fractional := values != np.rint(values)).any():
         return Survey(missing, outside, [float(values[fractional.argmax()])], [])
-    distinct = (
-        [low, high] if high - low <= 1 else np.unique(values)[: MOST_CLASSES + 1].tolist()
-    )
+    distinct = [low, high] if high - low <= 1 else np.unique(values)[: MOST_CLASSES + 1].tolist()
     return Survey(missing, outside, [], distinct)
 
 

@@ -12,7 +12,7 @@ from crossentropy.core.notation import printable
 
 INK, GREY, FAINT = "#24292f", "#6a737d", "#d5d9de"
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
-BLUE, RED, GREEN, AMBER = COLOURS[:4]
+BLUE, _, GREEN, AMBER = COLOURS[:4]
 _PATTERNS = "solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2))
 _WIDE_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB",
