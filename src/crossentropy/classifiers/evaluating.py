@@ -47,7 +47,8 @@ def evaluate(
 
     Small tables are cross-validated, and large ones have a stratified hold-out. "auto" tries both models, and
     keeps the logistic one unless the network is clearly better. Losses are in nats unless `base` says
-    otherwise.
+    otherwise. `alpha` and `l1_ratio` go to the logistic model, `random_state` seeds the folds and the
+    network, and the other keywords are those of either estimator.
 
     >>> x = [[value] for value in range(40)]
     >>> result = evaluate(x, ["low"] * 20 + ["high"] * 20, model="logistic", base=2)

@@ -87,7 +87,8 @@ def log_loss(
 
     Probability 0 on what happened gives infinity, and a remark names the rows, unless `clip` holds
     probabilities within [clip, 1 - clip]. With `logits`, `p` goes through the sigmoid or the softmax, and may
-    be infinite.
+    be infinite. A `sample_weight` in whole numbers counts repeated rows and any other is relative, unless
+    `weight_kind` is "counts" or "relative".
 
     >>> round(log_loss([1, 1], [0.9, 0.8]), 6)
     0.164252
