@@ -1,4 +1,4 @@
-"""Whole commands, from process start to end, beside a pandas and scikit-learn script that does the same job."""
+"""Whole commands, start-up included, beside a pandas and scikit-learn script that does the same job."""
 
 import os
 import subprocess
@@ -59,7 +59,7 @@ def loans(rows, seed=0):
 
 
 def run(command, repeats=3, **environment):
-    """The shortest time of some runs, and the peak resident bytes, which a parent process of its own reads."""
+    """The shortest time of some runs, and the peak resident bytes, read by a parent of its own."""
     watcher = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
@@ -86,8 +86,8 @@ def fits(folder):
         peaks.append(peak)
     size = frame.estimated_size()
     print(
-        f"Its peak memory is {peaks[1] / 1e6:.0f} MB, {peaks[1] / size:.1f} times the table's {size / 1e6:.0f} MB "
-        f"(target: under 3); {peaks[0] / 1e6:.0f} MB of that it needs for any table."
+        f"Its peak memory is {peaks[1] / 1e6:.0f} MB, {peaks[1] / size:.1f} times the table's "
+        f"{size / 1e6:.0f} MB (target: under 3); {peaks[0] / 1e6:.0f} MB of that it needs for any table."
     )
 
 

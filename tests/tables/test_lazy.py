@@ -116,6 +116,7 @@ JOBS = {
         .fit(pick(table, ["x", "count"]), pick(table, "level"))
         .summary()["coefficient"]
     ),
+    "accuracy": lambda table: logistic(table).score(*(pick(table, each) for each in (FEATURES, "y", "w"))),
     "log loss": lambda table: ce.log_loss(pick(table, "y"), pick(table, "p"), positive="yes"),
     "score": lambda table: ce.score(pick(table, "y"), pick(table, "p"), positive="yes").miscalibration,
     "ranking": lambda table: ce.rank_features(pick(table, FEATURES), pick(table, "y"))["information"],
@@ -136,6 +137,27 @@ def test_a_network(frame, far):
     model = ce.MLPClassifier(hidden=(8,), members=2).fit(pick(far, FEATURES), pick(far, "y"))
     best = ce.log_loss(frame.y, frame.p, positive="yes")
     assert ce.log_loss(frame.y, model.predict_proba(frame), classes=model.classes_) < best + 0.02
+
+
+@pytest.mark.filterwarnings("ignore::crossentropy.Remark")
+def test_the_verdict_gives_the_size_of_the_members_samples(frame, monkeypatch):
+    assert "sample" not in ce.evaluate(frame[["x"]][::15], frame.y[::15], "mlp").verdict
+    monkeypatch.setenv("CROSSENTROPY_MEMORY", "64KB")
+    rows = pl.from_pandas(frame).lazy()
+    result = ce.evaluate(rows.select("x"), rows.select("y"), "mlp")
+    assert 0 < max(result.to_dict()["member_rows"]) < ROWS / 2
+    assert f"sample of about {sum(result.member_rows) // 8} rows" in result.verdict
+
+
+@pytest.mark.filterwarnings("ignore::crossentropy.Remark")
+def test_firth_fits_a_small_table_without_a_round_trip_for_each_step(client, frame, monkeypatch):
+    frame, submit, calls = frame.assign(leak=frame.index > 1400), Remote.sum, []
+    monkeypatch.setattr(Remote, "sum", lambda *arguments: calls.append(1) or submit(*arguments))
+    found, expected = (
+        ce.LogisticRegression(alpha=0).fit(rows[["x", "leak"]], rows.y) for rows in (awkward(frame), frame)
+    )
+    np.testing.assert_allclose(found.summary()["lower"], expected.summary()["lower"], rtol=1e-5)
+    assert len(calls) < 60
 
 
 def test_the_engine_is_chosen_by_itself(far, request):

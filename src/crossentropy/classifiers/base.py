@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
+from crossentropy.classifiers.accuracy import lazy_accuracy
 from crossentropy.core.errors import InputError, remark
 from crossentropy.core.jit import Array
 from crossentropy.models.encoder import Encoder, fit_encoder
@@ -72,6 +73,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> Array:
         """The logits: for two classes the log odds of the second, else one column a class."""
         return self._predict(X, "logits")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class is the predicted one, as in scikit-learn."""
+        if is_lazy(X) or is_lazy(y):
+            return lazy_accuracy(self.predict(X), y, sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `load` reads. If that fails, a file already there stays as it was."""

@@ -79,8 +79,23 @@ class Assessment:
         return f"a stratified hold-out of {counted(self.scores[self.name].rows, 'row')}"
 
     @property
+    def member_rows(self) -> tuple[int, ...]:
+        """How many rows each member of the network had; empty where no network was fitted."""
+        return getattr(self.models["mlp"].predictor, "rows", ()) if "mlp" in self.models else ()
+
+    @property
     def verdict(self) -> str:
         """The result in plain words."""
+        rows = self.member_rows
+        if not rows or min(rows) >= self.models["mlp"].training.rows:
+            return self._outcome
+        return (
+            f"{self._outcome} To fit into memory, each of the network's {len(rows)} members had its own "
+            f"random sample of about {counted(sum(rows) // len(rows), 'row')}."
+        )
+
+    @property
+    def _outcome(self) -> str:
         subject = f"On rows that it did not see, the {TITLES[self.name]}"
         if self.scores[self.name].interval[1] < self.baseline_log_loss:
             result = f"{subject} removes {self.skill:.1%} of the uncertainty."
@@ -99,6 +114,7 @@ class Assessment:
             "model": self.name,
             **{name: getattr(self, name) for name in figures},
             "held_out_rows": self.scores[self.name].rows,
+            "member_rows": self.member_rows,
             "unlabelled": self.fitted.training.unlabelled,
             "weight_kind": self.fitted.training.weight_kind,
             "classes": self.fitted.classes,

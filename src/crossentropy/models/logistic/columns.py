@@ -9,7 +9,6 @@ from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.models.logistic.design import Scaling
 from crossentropy.models.logistic.objective import Objective, Rows
 
-
 Columns = tuple[Array, Array, Array]  # Pointers, rows and values.
 
 NO_COLUMNS = readonly(np.zeros(1), np.uint64), readonly(np.empty(0), np.uint32), np.empty(0)

@@ -1,6 +1,6 @@
 """The fit without a penalty, and what can be inferred from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -74,6 +74,8 @@ def fit_plain(
     redundant = aliased(objective, sample)
     objective, sample = objective.without(redundant), sample and sample.without(redundant)
     optimum = maximum_likelihood(objective, sample, warm_start(objective, sample, 0.0))
+    if len(optimum.runaway):  # Naming the columns, and Firth's fit, take thousands of passes.
+        objective = replace(objective, blocks=objective.blocks.nearby(8 * objective.rows * objective.cells))
     if trial:
         return _finite(objective) if len(optimum.runaway) else optimum.theta, optimum.steps, None
     if names := [str(terms.names[term]) for term in redundant]:
