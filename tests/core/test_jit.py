@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import crossentropy
+from crossentropy.core.jit import _LabelledFiles
 
 CALLER = """
 from crossentropy.core.jit import kernel
@@ -30,3 +31,11 @@ def test_a_change_to_an_imported_kernel_reaches_its_cached_caller(tmp_path):
             subprocess.check_output([sys.executable, "-B", "-c", program], cwd=tmp_path, text=True)
         )
     assert printed == ["1 0\n", "1 1\n", "2 0\n"]
+
+
+def test_a_file_that_another_process_took_is_not_loaded(tmp_path):
+    files = _LabelledFiles(str(tmp_path), "kernel", "stamp")
+    files.save("float32", "single")
+    files.save("float64", "double")
+    shutil.copy(tmp_path / "kernel.2.nbc", tmp_path / "kernel.1.nbc")
+    assert (files.load("float32"), files.load("float64")) == (None, "double")

@@ -65,11 +65,22 @@ class _SourceCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stamp = _digest(function.__code__.co_filename)
-        self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+        self._cache_file = _LabelledFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs the cache, not the result.
             super().save_overload(signature, compiled)
+
+
+class _LabelledFiles(IndexDataCacheFile):
+    """Two processes that compile at once can claim the same file, so each file says what it holds."""
+
+    def save(self, key: Any, compiled: Any) -> None:
+        super().save(key, (self._source_stamp, key, compiled))
+
+    def load(self, key: Any) -> Any:
+        entry = super().load(key)
+        return entry[2] if entry and entry[:2] == (self._source_stamp, key) else None
 
 
 @cache
