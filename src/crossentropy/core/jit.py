@@ -11,6 +11,7 @@ from typing import Any, TypeVar, overload
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
@@ -66,6 +67,12 @@ class _SourceCache(FunctionCache):
         super().__init__(function)
         stamp = _digest(function.__code__.co_filename)
         self._cache_file = _LabelledFiles(self._cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports its whole compiler, which is slow; loading needs only the runtime."""
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs the cache, not the result.
