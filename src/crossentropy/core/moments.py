@@ -9,6 +9,11 @@ from crossentropy.core.elementary import from_bits, to_bits
 from crossentropy.core.jit import Array, kernel, readonly
 from crossentropy.core.strided import flattened
 
+# The weight of a column's gaps, the first two moments of its offsets, and the bits of the furthest each way.
+Sums = tuple[float, float, float, int, int]
+
+_LANES = 16
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -52,57 +57,65 @@ def dense_moments(matrix: Array, weights: Array) -> Moments:
 def _dense_sums(cells: Array, row_step: int, column_step: int, weights: Array, sums: Array) -> bool:
     """Fill in the fields of `Moments`, and flag the columns of extreme size in the last row of `sums`."""
     rows, columns = len(weights), sums.shape[1]
-    origin, missing, first, second = sums[0], sums[1], sums[2], sums[3]
+    width = (columns + _LANES - 1) // _LANES * _LANES
+    origin, missing, first, second = np.zeros(width), np.zeros(width), np.zeros(width), np.zeros(width)
     # The furthest offsets each way are kept as bit patterns, since only a maximum of integers vectorises.
-    below, above = np.zeros(columns, np.int64), np.zeros(columns, np.int64)
+    below, above = np.zeros(width, np.int64), np.zeros(width, np.int64)
     for j in range(columns):  # Sums about one of the column's own values lose no digits to an offset.
         for i in range(rows):
             if weights[i] > 0 and not np.isnan(cells[i * row_step + j * column_step]):
                 origin[j] = cells[i * row_step + j * column_step]
                 break
-    for i in range(rows if column_step == 1 else 0):
-        line, weight = cells[i * row_step :], weights[i]
-        for j in range(columns):
-            offset, gap, down, up = _offset(line[j], origin[j], weight)
-            missing[j] += gap
-            first[j] += weight * offset
-            second[j] += weight * offset * offset
-            below[j], above[j] = max(below[j], down), max(above[j], up)
-    for j in range(0 if column_step == 1 else columns):
-        line, gaps, ones, twos, lowest, highest = cells[j * column_step :], 0.0, 0.0, 0.0, 0, 0
-        for i in range(rows):
-            offset, gap, down, up = _offset(line[i], origin[j], weights[i])
-            gaps += gap
-            ones += weights[i] * offset
-            twos += weights[i] * offset * offset
-            lowest, highest = max(lowest, down), max(highest, up)
-        missing[j], first[j], second[j], below[j], above[j] = gaps, ones, twos, lowest, highest
+    # Row-major cells go four rows at a time, one from each quarter, so that memory sees four steady streams.
+    # A row is read past its end to fill the vector lanes, which leaves the last few to the loop by columns.
+    quarter = max(rows - _LANES, 0) // 4 if column_step == 1 and columns > 1 else 0
+    for a in range(quarter):
+        b, c, d = a + quarter, a + 2 * quarter, a + 3 * quarter
+        lines = cells[a * row_step :], cells[b * row_step :], cells[c * row_step :], cells[d * row_step :]
+        shares = weights[a], weights[b], weights[c], weights[d]
+        for j in range(width):
+            own = missing[j], first[j], second[j], below[j], above[j]
+            own = _with(_with(own, lines[0][j], origin[j], shares[0]), lines[1][j], origin[j], shares[1])
+            own = _with(_with(own, lines[2][j], origin[j], shares[2]), lines[3][j], origin[j], shares[3])
+            missing[j], first[j], second[j], below[j], above[j] = own
     total, flagged = 0.0, False
     for i in range(rows):
         total += weights[i]
     for j in range(columns):
-        flagged |= _finish(sums, j, total, from_bits(below[j]), from_bits(above[j]))
+        line, own = cells[j * column_step :], (missing[j], first[j], second[j], below[j], above[j])
+        if row_step == 1:
+            for i in range(rows):
+                own = _with(own, line[i], origin[j], weights[i])
+        else:
+            for i in range(4 * quarter, rows):
+                own = _with(own, line[i * row_step], origin[j], weights[i])
+        flagged |= _finish(own, origin[j], total, sums[:, j])
     return flagged
 
 
-@kernel(inline=True, inner=True)
-def _offset(value: float, origin: float, weight: float) -> tuple[float, float, int, int]:
-    """A value's offset and the weight of its gap, and the bits of how far it lies below and above."""
+@kernel(inline=True, inner=True, reorder=True)
+def _with(sums: Sums, value: float, origin: float, weight: float) -> Sums:
+    """A column's sums with one more value."""
+    missing, first, second, below, above = sums
     offset = 0.0 if np.isnan(value) else value - origin
     bits = to_bits(offset) if weight > 0 else 0
-    return offset, weight if np.isnan(value) else 0.0, bits ^ (-1 << 63), bits
+    return (
+        missing + (weight if np.isnan(value) else 0.0), first + weight * offset,
+        second + weight * offset * offset, max(below, bits ^ (-1 << 63)), max(above, bits),
+    )  # fmt: skip
 
 
 @kernel(inner=True)
-def _finish(sums: Array, j: int, total: float, below: float, above: float) -> bool:
-    origin, missing, first, second = sums[0, j], sums[1, j], sums[2, j], sums[3, j]
+def _finish(sums: Sums, origin: float, total: float, out: Array) -> bool:
+    (missing, first, second), below, above = sums[:3], from_bits(sums[3]), from_bits(sums[4])
     present = total - missing if missing < total * (1 - 1e-12) else 0.0
     shift = first / present if present else 0.0
     variance = second / present - shift * shift if present else 0.0
-    sums[0, j], sums[2, j], sums[3, j] = present, origin + shift, 0.0 if variance < 0 else np.sqrt(variance)
-    sums[4, j], sums[5, j] = (origin - below, origin + above) if present else (np.nan, np.nan)
-    sums[6, j] = not second < 1e280 or 0 < below + above < 1e-130
-    return sums[6, j] > 0
+    out[0], out[1] = present, missing
+    out[2], out[3] = origin + shift, 0.0 if variance < 0 else np.sqrt(variance)
+    out[4], out[5] = (origin - below, origin + above) if present else (np.nan, np.nan)
+    out[6] = not second < 1e280 or 0 < below + above < 1e-130
+    return out[6] > 0
 
 
 def sparse_moments(matrix: Any, weights: Array) -> Moments:
