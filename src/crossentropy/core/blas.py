@@ -14,7 +14,7 @@ from numba.extending import get_cython_function_address, intrinsic
 
 from crossentropy.core.jit import Array, kernel
 
-_PLAIN, _TRANSPOSED, _UPPER = ord("N"), ord("T"), ord("U")
+_PLAIN, _TRANSPOSED = ord("N"), ord("T")
 
 
 def _routine(name: str, arguments: int) -> Any:
@@ -26,7 +26,6 @@ def _routine(name: str, arguments: int) -> Any:
 
 _sgemm, _dgemm = _routine("sgemm", 13), _routine("dgemm", 13)
 _sgemv, _dgemv = _routine("sgemv", 11), _routine("dgemv", 11)
-_dsyrk = _routine("dsyrk", 10)
 
 
 @intrinsic
@@ -61,18 +60,6 @@ View = tuple[int, int, int, int, int]
 def product(left: Array, right: Array, out: Array, keep: float) -> None:
     """out = keep * out + left @ right, all of one float type. The rows of `out` must be contiguous."""
     _product(_view(left), _view(right), _view(out), keep, out.itemsize)
-
-
-@kernel(inner=True)
-def add_gram(matrix: Array, out: Array) -> None:
-    """Add matrix.T @ matrix to the lower triangle of `out`, in float64."""
-    address, rows, columns, _, _ = view = _view(matrix)
-    by_rows, lead = _layout(view, 8)
-    _dsyrk(
-        _at(np.uint8(_UPPER)), _at(np.uint8(_PLAIN if by_rows else _TRANSPOSED)), _at(np.int32(columns)),
-        _at(np.int32(rows)), _at(1.0), address, _at(lead), _at(1.0), _view(out)[0],
-        _at(_layout(_view(out), 8)[1]),
-    )  # fmt: skip
 
 
 @kernel(inner=True)

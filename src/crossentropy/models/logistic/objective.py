@@ -14,7 +14,8 @@ from crossentropy.models.encoder import Encoder
 from crossentropy.models.examples import Examples
 from crossentropy.models.features import Matching, match
 from crossentropy.models.logistic.design import NOTHING, Design, Scaling, design_of, level_starts, scaling_of
-from crossentropy.models.logistic.products import backward, finish_gram, forward, gram, loss_gradient
+from crossentropy.models.logistic.grams import finish_gram, gram
+from crossentropy.models.logistic.products import backward, forward, loss_gradient
 from crossentropy.tables.table import Block
 
 
@@ -153,7 +154,7 @@ def logits_of(design: Design, scaling: Scaling, weights: Array) -> Array:
 def transposed(design: Design, scaling: Scaling, slopes: Array) -> Array:
     """Z' slopes, for one block."""
     gradient = np.zeros((len(scaling.unit), slopes.shape[1]))
-    backward(design.unpacked(scaling), slopes, gradient)
+    backward(design.unpacked(scaling), np.ascontiguousarray(slopes), gradient)
     return gradient
 
 

@@ -6,19 +6,11 @@ in the cache. Weights are terms by outputs. See `Design.unpacked` for the layout
 
 import numpy as np
 
-from crossentropy.core.blas import add_gram, product
+from crossentropy.core.blas import product
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import loss_slope, times
-from crossentropy.models.logistic.tiles import (
-    MOST_ROWS,
-    Packed,
-    flipped,
-    load_tile,
-    read_tile,
-    scale_rows,
-    tile_rows,
-    workspace,
-)
+from crossentropy.core.matvec import add_product
+from crossentropy.models.logistic.tiles import Packed, flipped, read_tile, tile_rows, workspace
 
 
 @kernel
@@ -67,57 +59,6 @@ def loss_gradient(
     return total
 
 
-@kernel(reorder=True)
-def gram(block: Packed, roots: Array, out: Array) -> None:
-    """Add the lower triangle of Z' diag(roots^2) Z to `out`, with the sparse terms not yet standardised."""
-    step = max(
-        min(MOST_ROWS, len(roots)), 1
-    )  # Arithmetic is the bound here, and BLAS does best on many rows.
-    scratch, dense = workspace(block, step), len(block[0][3]) + 1
-    for start in range(0, len(roots), step):
-        part, total = roots[start : start + step], 0.0
-        tile = load_tile(block, start, len(part), scratch)
-        scale_rows(tile, part, scratch[0])
-        for i in range(len(part)):
-            total += part[i] * part[i]
-        out[0, 0] += total
-        if dense > 1:
-            product(flipped(tile), part.reshape(-1, 1), out[1:dense, :1], 1.0)
-            add_gram(tile, out[1:dense, 1:dense])
-        if len(block[1][0]):
-            _sparse_gram(tile, block[1], start, part, out)
-
-
-@kernel(inner=True)
-def _sparse_gram(tile: Array, sparse: Packed, start: int, roots: Array, out: Array) -> None:
-    (pointers, indices, values), dense = sparse, np.uint64(tile.shape[1] + 1)
-    line, stride = np.empty(dense), np.uint64(len(values) > 1)
-    for i in range(len(roots)):
-        first = pointers[start + i]
-        root = line[0] = roots[i]
-        for j in range(tile.shape[1]):
-            line[j + 1] = tile[i, j]
-        for a in range(first, pointers[start + i + 1]):
-            term, value = dense + indices[a], values[a * stride] * root
-            for j in range(dense):
-                out[term, j] += value * line[j]
-            for b in range(first, a + np.uint64(1)):
-                out[term, dense + indices[b]] += value * root * values[b * stride]
-
-
-@kernel
-def finish_gram(out: Array, dense: int, center: Array, unit: Array) -> None:
-    """Standardise the terms of a summed `gram` from `dense` on, and fill in its upper triangle."""
-    for a in range(len(out) - 1, -1, -1):
-        for b in range(a, -1, -1):  # In this order, since every entry needs the first column as it was.
-            if a >= dense:
-                entry = out[a, b] - center[a] * out[b, 0]
-                if b >= dense:
-                    entry = (entry - center[b] * (out[a, 0] - center[a] * out[0, 0])) * unit[b]
-                out[a, b] = entry * unit[a]
-            out[b, a] = out[a, b]
-
-
 @kernel(inner=True)
 def _first_raw(block: Packed) -> int:
     """The first term that the kernels read unstandardised."""
@@ -153,7 +94,9 @@ def _forward(tile: Array, sparse: Packed, start: int, weights: Array, logits: Ar
     for k in range(outputs):
         for i in range(rows):
             logits[i, k] = weights[0, k]
-    if width:
+    if width and outputs == 1:
+        add_product(tile, weights[1:], logits)
+    elif width:
         product(tile, weights[1 : width + 1], logits, 1.0)
     rest, stride = weights[width + 1 :], np.uint64(len(values) > 1)
     for i in range(rows if len(pointers) else 0):
@@ -177,7 +120,9 @@ def _backward(tile: Array, sparse: Packed, start: int, slopes: Array, gradient: 
         for i in range(rows):
             total += slopes[i, k]
         gradient[0, k] += total
-    if width:
+    if width and outputs == 1:
+        add_product(flipped(tile), slopes, gradient[1:])
+    elif width:
         product(flipped(tile), slopes, gradient[1 : width + 1], 1.0)
     rest, stride = gradient[width + 1 :], np.uint64(len(values) > 1)
     for i in range(rows if len(pointers) else 0):

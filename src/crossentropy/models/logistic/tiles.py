@@ -37,11 +37,11 @@ def read_tile(block: Packed, start: int, rows: int, scratch: tuple[Array, Array]
     _, row_step, column_step, columns, _, direct = block[0]
     if len(direct):
         return as_strided(direct[start * row_step :], (rows, len(columns)), (8 * row_step, 8 * column_step))
-    return load_tile(block, start, rows, scratch)
+    return _load_tile(block, start, rows, scratch)
 
 
 @kernel(inner=True)
-def load_tile(block: Packed, start: int, rows: int, scratch: tuple[Array, Array]) -> Array:
+def _load_tile(block: Packed, start: int, rows: int, scratch: tuple[Array, Array]) -> Array:
     """A standardised copy, in the layout of its source."""
     cells, row_step, column_step, columns, whole, _ = block[0]
     (tile, pattern), width = scratch, len(columns)
@@ -67,20 +67,30 @@ def load_tile(block: Packed, start: int, rows: int, scratch: tuple[Array, Array]
 
 
 @kernel(inner=True)
-def scale_rows(tile: Array, factors: Array, cells: Array) -> None:
-    """Multiply each row of a loaded tile by its factor. `cells` is the tile's memory."""
-    rows, width = tile.shape
-    if tile.strides[1] == 8:
-        matrix = cells[: rows * width].reshape(rows, width)
-        for i in range(rows):
-            factor = factors[i]
-            for j in range(width):
-                matrix[i, j] *= factor
-        return
-    for j in range(width):
-        line = cells[j * (rows + _PADDING) :]
-        for i in range(rows):
-            line[i] *= factors[i]
+def term_lines(terms: int, rows: int) -> Array:
+    """Zeros, with a line for each term that starts on a cache line and has room for the rows."""
+    length = (rows + 7) // 8 * 8 + _PADDING
+    cells = np.zeros(terms * length + 8)
+    first = -np.intp(cells.ctypes.data) % 64 // 8
+    return cells[first : first + terms * length].reshape(terms, length)
+
+
+@kernel(inner=True)
+def load_terms(block: Packed, start: int, factors: Array, lines: Array) -> None:
+    """Put the intercept and each numeric term on a line, standardised, with each row times its factor."""
+    (cells, row_step, column_step, columns, _, _), (fill, center, unit) = block[0], block[2]
+    for i in range(len(factors)):
+        lines[0, i] = factors[i]
+    for i in range(len(factors) if column_step == 1 else 0):
+        for j in range(len(columns)):
+            lines[np.uint64(j + 1), i] = cells[np.uint64((start + i) * row_step + columns[j])]
+    for j in range(len(columns)):
+        line, gap, middle, size = lines[j + 1], fill[j + 1], center[j + 1], unit[j + 1]
+        source = cells[columns[j] * column_step + start :]
+        for i in range(0 if column_step == 1 else len(factors)):
+            line[i] = source[i]
+        for i in range(len(factors)):
+            line[i] = _standard(line[i], gap, middle, size) * factors[i]
 
 
 @kernel(inner=True)
