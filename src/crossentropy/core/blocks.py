@@ -102,9 +102,11 @@ def row_ranges(rows: int, cells_per_row: float = 1, least_cells: int = 0) -> lis
     """Cut rows into at least one block. The cuts depend on the shape alone, never on the threads."""
     size = max(int(max(_CELLS, least_cells) / max(cells_per_row, 2)), _LEAST_ROWS)
     count = max(-(-rows // size), 1)
+    count = max(min(count, _PLENTY), count // 2)
     count += count > 1 and count % 2  # An odd last block would leave every other thread idle.
     return [slice(rows * index // count, rows * (index + 1) // count) for index in range(count)]
 
 
 _CELLS = 2**19  # Enough work to hide a dispatch, which costs tens of microseconds.
+_PLENTY = 32  # With so many blocks to share out, they may grow to twice that size.
 _LEAST_ROWS = 256

@@ -8,6 +8,7 @@ from crossentropy.core.blocks import Held, row_ranges
 from crossentropy.core.jit import Array, readonly
 from crossentropy.core.progress import listening
 from crossentropy.core.sampling import uniform
+from crossentropy.core.threads import parallel_map
 from crossentropy.models.logistic.dense import DenseStep
 from crossentropy.models.logistic.design import joined
 from crossentropy.models.logistic.objective import Objective, Rows
@@ -28,15 +29,14 @@ def sample_of(objective: Objective) -> Objective | None:
     wanted = max(_LEAST_ROWS, _ROWS_A_PARAMETER * objective.size)
     if wanted > _MOST_SHARE * objective.rows:
         return None
-    wanted = max(wanted, min(objective.rows // 40, 8 * wanted))
+    wanted = max(wanted, min(objective.rows // 25, 8 * wanted))  # A better guide saves a pass over all rows.
     rates = wanted / len(objective.totals) / objective.totals
     parts = objective.blocks.sum(_drawn, rates)
     rows = sum(len(part.targets) for part in parts)
-    groups = len(row_ranges(rows, objective.cells * max(len(objective.basis) / 2, 1)))
-    size, blocks = -(-len(parts) // groups), []
-    while parts:  # Each group is let go once it is joined.
-        blocks.append(_joined(parts[:size]))
-        del parts[:size]
+    size = -(-len(parts) // len(row_ranges(rows, objective.cells * max(len(objective.basis) / 2, 1))))
+    groups = dict(enumerate(parts[first : first + size] for first in range(0, len(parts), size)))
+    del parts  # Each group is let go once it is joined.
+    blocks = parallel_map(lambda index: _joined(groups.pop(index)), len(groups))
     return replace(objective, blocks=Held(blocks), rows=rows)
 
 
