@@ -38,6 +38,8 @@ class Support(NamedTuple):
 
     def masses(self, variables: Sequence[int]) -> Array:
         """For each outcome, the probability that `variables` take the values that they have in it."""
+        if len(set(variables)) == len(self.labels):
+            return self.probabilities
         groups = self.groups(variables)
         return np.bincount(groups, self.probabilities)[groups]
 
@@ -55,7 +57,7 @@ class Support(NamedTuple):
 
 def from_table(table: Any) -> tuple[Support, list[Any]]:
     """Read an array with an axis a variable, a cross table or a mapping; and any names that it has."""
-    values = numbers(table, "table").astype(np.float64)
+    values = numbers(table, "table").astype(np.float64, copy=False)
     with np.errstate(invalid="ignore", over="ignore"):
         if not (abs(values.sum() - 1) <= TOLERANCE and values.min() >= 0):
             raise distribution_error(values, "the table")
@@ -66,7 +68,11 @@ def from_table(table: Any) -> tuple[Support, list[Any]]:
         raise InputError("table must have an axis for each variable.")
     own = tuple(tuple(labels(table, axis) or range(size)) for axis, size in enumerate(values.shape))
     names = [axis.name for axis in table.axes] if is_instance(table, "pandas", "DataFrame") else None
-    support = Support(own, np.array(np.nonzero(values), np.int32), values[values > 0] / values.sum())
+    if values.all():
+        codes, shares = np.indices(values.shape, np.int32).reshape(values.ndim, -1), values.ravel()
+    else:
+        codes, shares = np.array(np.nonzero(values), np.int32), values[values > 0]
+    support = Support(own, codes, shares / values.sum())
     return support, names or [None] * values.ndim
 
 
