@@ -18,6 +18,7 @@ if unknown := set(chosen) - set(SUITES):
 
 # Peers get their best BLAS kernels, and each suite a process of its own.
 environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
+environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode, as the peers do.
 for suite in chosen:
     print(f"\n## {suite}\n", flush=True)
     command = [sys.executable, "-c", f"from benchmarks.{suite} import main; main()"]
