@@ -9,7 +9,7 @@ from crossentropy.models.logistic.objective import objective_of
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("shape", [(9, 1), (30, 3), (513, 4), (1100, 63), (700, 64), (600, 133)])
+@pytest.mark.parametrize("shape", [(9, 1), (30, 3), (513, 4), (1100, 63), (700, 127), (600, 261)])
 def test_the_derivatives_equal_those_of_the_dense_design(shape, dtype, order):
     rng = np.random.default_rng(0)
     X, weights = np.array(rng.normal(2, 3, shape), dtype, order=order), rng.integers(1, 4, shape[0])

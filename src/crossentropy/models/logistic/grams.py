@@ -7,20 +7,21 @@ standardised, weighted and packed in one step, and multiplied four terms by four
 import numpy as np
 
 from crossentropy.core.jit import Array, kernel
-from crossentropy.models.logistic.tiles import MOST_ROWS, Packed, load_terms, term_lines
+from crossentropy.models.logistic.tiles import Packed, load_terms, term_lines
 
 Four = tuple[float, float, float, float]
 
-_PANEL = 64  # So many terms of a tile stay in the second-level cache.
+_ROWS = 256
+_PANEL = 128  # So many terms of so many rows stay in the second-level cache.
 
 
 @kernel
 def gram(block: Packed, roots: Array, out: Array) -> None:
     """Add the lower triangle of Z' diag(roots^2) Z to `out`, with the sparse terms not yet standardised."""
     dense = len(block[0][3]) + 1
-    lines = term_lines((dense + 3) // 4 * 4, min(MOST_ROWS, len(roots)))
-    for start in range(0, len(roots), MOST_ROWS):
-        part = roots[start : start + MOST_ROWS]
+    lines = term_lines((dense + 3) // 4 * 4, min(_ROWS, len(roots)))
+    for start in range(0, len(roots), _ROWS):
+        part = roots[start : start + _ROWS]
         load_terms(block, start, part, lines)
         _dense_gram(lines, dense, len(part), out)
         if len(block[1][0]):

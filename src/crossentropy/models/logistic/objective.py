@@ -18,6 +18,10 @@ from crossentropy.models.logistic.grams import finish_gram, gram
 from crossentropy.models.logistic.products import backward, forward, loss_gradient
 from crossentropy.tables.table import Block
 
+Pairs = Callable[..., Callable[[int, int], Array]]  # From rows and logits to the h of two outputs.
+
+_UNWANTED = np.empty((0, 0))
+
 
 class Rows(NamedTuple):
     """One block's design, targets and weights (none for ones), and the number of its first row."""
@@ -193,14 +197,17 @@ def _stored(rows: Rows) -> int:
     return len(rows.design.indices)
 
 
-def _loss_gradient(rows: Rows, scaling: Scaling, weights: Array) -> tuple[float, Array]:
+def _loss_gradient(
+    rows: Rows, scaling: Scaling, weights: Array, logits: Array = _UNWANTED
+) -> tuple[float, Array]:
     gradient = np.zeros(weights.shape)
     block = rows.design.unpacked(scaling)
-    return loss_gradient(block, weights, rows.targets, rows.weights, gradient), gradient
+    return loss_gradient(block, weights, rows.targets, rows.weights, gradient, logits), gradient
 
 
 def _both(rows: Rows, scaling: Scaling, weights: Array) -> tuple[tuple[float, Array], Array]:
-    return _loss_gradient(rows, scaling, weights), _grams(rows, scaling, weights, _curvatures)
+    logits = np.empty((len(rows.targets), weights.shape[1]))
+    return _loss_gradient(rows, scaling, weights, logits), _grams_at(rows, scaling, logits, _curvatures)
 
 
 def _curvatures(rows: Rows, logits: Array) -> Callable[[int, int], Array]:
@@ -224,13 +231,13 @@ def _gram(rows: Rows, scaling: Scaling) -> Array:
     return out
 
 
-def _grams(
-    rows: Rows, scaling: Scaling, weights: Array, pairs: Callable[..., Callable[[int, int], Array]]
-) -> Array:
+def _grams(rows: Rows, scaling: Scaling, weights: Array, pairs: Pairs) -> Array:
+    return _grams_at(rows, scaling, logits_of(rows.design, scaling, weights), pairs)
+
+
+def _grams_at(rows: Rows, scaling: Scaling, logits: Array, pairs: Pairs) -> Array:
     """Z' diag(h) Z for the h of each pair of outputs."""
-    (terms, outputs), block = weights.shape, rows.design.unpacked(scaling)
-    logits = np.empty((len(rows.targets), outputs))
-    forward(block, weights, logits)
+    terms, outputs, block = len(scaling.unit), logits.shape[1], rows.design.unpacked(scaling)
     factors = pairs(rows, logits)
     grams = np.zeros((outputs * (outputs + 1) // 2, terms, terms))
     places = ((first, second) for first in range(outputs) for second in range(first, outputs))

@@ -36,9 +36,12 @@ def backward(block: Packed, slopes: Array, gradient: Array) -> None:
 
 @kernel(reorder=True)
 def loss_gradient(
-    block: Packed, weights: Array, targets: Array, row_weights: Array, gradient: Array
+    block: Packed, weights: Array, targets: Array, row_weights: Array, gradient: Array, kept: Array
 ) -> float:
-    """The summed loss, and its gradient in `gradient`, which must hold zeros. No row weights means ones."""
+    """The summed loss, and its gradient in `gradient`, which must hold zeros. No row weights means ones.
+
+    `kept`, unless empty, receives the logits.
+    """
     raw, step = _unscaled(block, weights), tile_rows(block)
     scratch = workspace(block, step)
     outputs, total = weights.shape[1], 0.0
@@ -47,6 +50,9 @@ def loss_gradient(
         rows = min(step, len(targets) - start)
         tile, logits, slopes = read_tile(block, start, rows, scratch), all_logits[:rows], all_slopes[:rows]
         _forward(tile, block[1], start, raw, logits)
+        for i in range(rows if len(kept) else 0):
+            for k in range(outputs):
+                kept[start + i, k] = logits[i, k]
         loss_slope(logits, targets[start : start + rows], losses, slopes)
         for i in range(rows if len(row_weights) else 0):
             losses[i] = times(row_weights[start + i], losses[i])

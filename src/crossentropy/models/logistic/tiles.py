@@ -9,7 +9,7 @@ from crossentropy.core.jit import Array, kernel
 
 Packed = tuple[Any, ...]  # A block as `Design.unpacked` gives it.
 
-MOST_ROWS = 512
+_MOST_ROWS = 512
 _PADDING = 8  # Columns a power of two apart would compete for the same cache lines.
 _RUN = 512  # Short rows are standardised several at a time, in runs long enough to vectorise well.
 
@@ -17,7 +17,7 @@ _RUN = 512  # Short rows are standardised several at a time, in runs long enough
 @kernel(inner=True)
 def tile_rows(block: Packed) -> int:
     """As many rows as keep a tile within the second-level cache."""
-    return max(min(MOST_ROWS, 2**16 // (len(block[0][3]) + 1)), 16)
+    return max(min(_MOST_ROWS, 2**16 // (len(block[0][3]) + 1)), 16)
 
 
 @kernel(inner=True)
