@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import crossentropy
 from crossentropy.core.jit import _LabelledFiles
 
@@ -31,6 +33,17 @@ def test_a_change_to_an_imported_kernel_reaches_its_cached_caller(tmp_path):
             subprocess.check_output([sys.executable, "-B", "-c", program], cwd=tmp_path, text=True)
         )
     assert printed == ["1 0\n", "1 1\n", "2 0\n"]
+
+
+@pytest.mark.parametrize("name", ["kernel.nbi", "kernel.1.nbc"])
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-5], lambda data: bytes(len(data))])
+def test_a_damaged_file_is_passed_over_and_replaced(tmp_path, name, damage):
+    files = _LabelledFiles(str(tmp_path), "kernel", "stamp")
+    files.save("float64", "old")
+    (tmp_path / name).write_bytes(damage((tmp_path / name).read_bytes()))
+    assert files.load("float64") is None
+    files.save("float64", "new")
+    assert files.load("float64") == "new"
 
 
 def test_a_file_that_another_process_took_is_not_loaded(tmp_path):

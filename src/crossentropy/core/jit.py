@@ -1,6 +1,7 @@
 """The one decorator that compiles kernels, with a disk cache that cannot go stale."""
 
 import hashlib
+import pickle
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from crossentropy\.([\w.]+) import", re.MULTILINE)
+_DAMAGED = (EOFError, pickle.UnpicklingError)  # A crash can leave a file cut short, or full of zeros.
 
 
 @overload
@@ -86,8 +88,15 @@ class _LabelledFiles(IndexDataCacheFile):
         super().save(key, (self._source_stamp, key, compiled))
 
     def load(self, key: Any) -> Any:
-        entry = super().load(key)
-        return entry[2] if entry and entry[:2] == (self._source_stamp, key) else None
+        with suppress(*_DAMAGED):
+            if (entry := super().load(key)) and entry[:2] == (self._source_stamp, key):
+                return entry[2]
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(*_DAMAGED):
+            return super()._load_index()
+        return {}
 
 
 @cache
