@@ -131,7 +131,7 @@ def _compiling(status: Status) -> Any:
 
     class Notice(event.Listener):
         def on_start(self, _: object) -> None:
-            status.note("Compiling for this machine, on the first run only.")
+            status.note("Compiling this job for this machine. Later runs of it start at once.")
 
         def on_end(self, _: object) -> None: ...
 
