@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from crossentropy.core.jit import kernel
-from crossentropy.core.matvec import add_product
+from crossentropy.core.matvec import add_matvec
 
 
 @kernel
 def add(matrix, vector, out):
-    add_product(matrix, vector, out)
+    add_matvec(matrix, vector, out)
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -102,7 +102,8 @@ def row_ranges(rows: int, cells_per_row: float = 1, least_cells: int = 0) -> lis
     """Cut rows into at least one block. The cuts depend on the shape alone, never on the threads."""
     size = max(int(max(_CELLS, least_cells) / max(cells_per_row, 2)), _LEAST_ROWS)
     count = max(-(-rows // size), 1)
-    count = max(min(count, _PLENTY), count // 2)
+    if count > _PLENTY:
+        count = max(count // 2, _PLENTY)
     count += count > 1 and count % 2  # An odd last block would leave every other thread idle.
     return [slice(rows * index // count, rows * (index + 1) // count) for index in range(count)]
 

@@ -14,11 +14,15 @@ from crossentropy.core.jit import Array, kernel
 
 
 @kernel(inner=True)
-def add_product(matrix: Array, vector: Array, out: Array) -> None:
-    """out += matrix @ vector. Both vectors, and the matrix's rows or its columns, must be contiguous."""
+def add_matvec(matrix: Array, vector: Array, out: Array) -> None:
+    """out += matrix @ vector, where the matrix's rows or its columns are contiguous.
+
+    `vector` and `out` are contiguous, of any shape, and only as many cells as the matrix needs are touched.
+    """
     (rows, columns), (row_bytes, column_bytes) = matrix.shape, matrix.strides
     address, factors, totals = _address(matrix), _address(vector), _address(out)
-    if column_bytes == 8 and (columns > 1 or row_bytes != 8):
+    one_long_column = columns == 1 and row_bytes == 8
+    if column_bytes == 8 and not one_long_column:
         _dots(address, row_bytes, rows, columns, factors, totals)
     else:
         _mixture(address, column_bytes, columns, rows, factors, totals)
@@ -71,7 +75,7 @@ def _lines(address: int, gap: int, length: int) -> tuple[Array, Array, Array, Ar
 
 @kernel(inline=True, inner=True)
 def _line(address: int, length: int) -> Array:
-    """A slice of a strided view would not be known to be contiguous, and its loops would not vectorise."""
+    """The floats at an address. Unlike a slice of a strided view, loops over them vectorise."""
     return carray(_pointer(address), length)
 
 

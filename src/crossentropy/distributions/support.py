@@ -68,7 +68,7 @@ def from_table(table: Any) -> tuple[Support, list[Any]]:
         raise InputError("table must have an axis for each variable.")
     own = tuple(tuple(labels(table, axis) or range(size)) for axis, size in enumerate(values.shape))
     names = [axis.name for axis in table.axes] if is_instance(table, "pandas", "DataFrame") else None
-    if values.all():
+    if values.all() and values.ndim < 64:  # np.indices is quicker, and needs an axis to spare.
         codes, shares = np.indices(values.shape, np.int32).reshape(values.ndim, -1), values.ravel()
     else:
         codes, shares = np.array(np.nonzero(values), np.int32), values[values > 0]

@@ -26,7 +26,7 @@ class Scaling(NamedTuple):
     """Term j is (x - center[j]) * unit[j], with fill[j] for a missing x. A unit of 0 switches a term off.
 
     Numeric columns get unit variance. Indicators and levels stay 0 or 1 apart from their centring, so that
-    the penalty shrinks a rare level as it should. `plain` says that the numbers can go to BLAS as they are.
+    the penalty shrinks a rare level as it should. `plain` says that the numbers can be used as they are.
     """
 
     fill: Array

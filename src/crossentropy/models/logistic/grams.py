@@ -17,7 +17,7 @@ _PANEL = 128  # So many terms of so many rows stay in the second-level cache.
 
 @kernel
 def gram(block: Packed, roots: Array, out: Array) -> None:
-    """Add the lower triangle of Z' diag(roots^2) Z to `out`, with the sparse terms not yet standardised."""
+    """Add Z' diag(roots^2) Z to `out`. Only the lower triangle holds, and `finish_gram` completes it."""
     dense = len(block[0][3]) + 1
     lines = term_lines((dense + 3) // 4 * 4, min(_ROWS, len(roots)))
     for start in range(0, len(roots), _ROWS):

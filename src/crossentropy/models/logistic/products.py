@@ -9,7 +9,7 @@ import numpy as np
 from crossentropy.core.blas import product
 from crossentropy.core.jit import Array, kernel
 from crossentropy.core.losses import loss_slope, times
-from crossentropy.core.matvec import add_product
+from crossentropy.core.matvec import add_matvec
 from crossentropy.models.logistic.tiles import Packed, flipped, read_tile, tile_rows, workspace
 
 
@@ -101,7 +101,7 @@ def _forward(tile: Array, sparse: Packed, start: int, weights: Array, logits: Ar
         for i in range(rows):
             logits[i, k] = weights[0, k]
     if width and outputs == 1:
-        add_product(tile, weights[1:], logits)
+        add_matvec(tile, weights[1:], logits)
     elif width:
         product(tile, weights[1 : width + 1], logits, 1.0)
     rest, stride = weights[width + 1 :], np.uint64(len(values) > 1)
@@ -127,7 +127,7 @@ def _backward(tile: Array, sparse: Packed, start: int, slopes: Array, gradient: 
             total += slopes[i, k]
         gradient[0, k] += total
     if width and outputs == 1:
-        add_product(flipped(tile), slopes, gradient[1:])
+        add_matvec(flipped(tile), slopes, gradient[1:])
     elif width:
         product(flipped(tile), slopes, gradient[1 : width + 1], 1.0)
     rest, stride = gradient[width + 1 :], np.uint64(len(values) > 1)
