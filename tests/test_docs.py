@@ -37,9 +37,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_covers_every_public_name():
     reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    names = [
-        *ce.__all__,
-        *(f"{home}.{name}" for home in ("estimate", "plot") for name in getattr(ce, home).__all__),
-    ]
-    missing = [name for name in names if not re.search(rf"`ce\.({name}|{name.split('.')[-1]})\b", reference)]
+    names = list(ce.__all__)
+    for home in "estimate", "plot":
+        module = getattr(ce, home)
+        names += [
+            f"{home}.{name}"
+            for name in module.__all__
+            if getattr(module, name) is not getattr(ce, name, None)
+        ]
+    missing = [name for name in names if not re.search(rf"`ce\.{name}\b", reference)]
     assert not missing
